@@ -1,0 +1,186 @@
+#include "agent/api/api.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/api/upload.hpp"
+#include "agent/api/views.hpp"
+#include "json/watch_json.hpp"
+
+namespace hearsay::api {
+namespace {
+
+// Sends a result, now or later, once the node's changes are on the disk.
+class Reply {
+ public:
+  Reply(Host& host, http::Respond respond, bool promises_storage)
+      : host_(&host), respond_(std::move(respond)), promises_storage_(promises_storage) {}
+
+  void operator()(const Json& json) const {
+    host_->after_commit([*this, body = dump(json)] {
+      if (promises_storage_ && !host_->storage_error().empty()) {
+        respond_(http::error_response(
+            507, fmt::format("the change is in force, but this agent would forget it in a restart: {}",
+                             host_->storage_error())));
+      } else {
+        respond_({.body = body});
+      }
+    });
+  }
+
+  void operator()(const Failure& failure) const { respond_(http::error_response(503, failure.what())); }
+
+  template <class T>
+  [[nodiscard]] Done<T> with(std::function<Json(const T&)> view) const {
+    return [*this, view = std::move(view)](const std::variant<T, Failure>& outcome) {
+      std::holds_alternative<T>(outcome) ? (*this)(view(std::get<T>(outcome)))
+                                         : (*this)(std::get<Failure>(outcome));
+    };
+  }
+
+ private:
+  Host* host_;
+  http::Respond respond_;
+  bool promises_storage_;
+};
+
+struct Call {
+  Host& host;
+  Node& node;
+  const http::Request& request;
+  const http::Target& target;
+  std::string name;  // The part of the path that the route leaves open.
+  Reply reply;
+};
+
+Done<Edited> edited(const Call& call) {
+  return call.reply.with<Edited>([name = call.name](const Edited& edit) { return view(name, edit); });
+}
+
+Done<WatchReport> reported(const Call& call) {
+  return call.reply.with<WatchReport>([](const WatchReport& report) { return view(report); });
+}
+
+void add_watch(const Call& call) {
+  if (call.request.body.size() > limits::kMiB) throw InputError("a watch's definition is at most 1 MiB");
+  const WatchDefinition definition = read_watch(parse_json(call.request.body, "the body"));
+  call.node.desk().add(call.name, definition.spec, definition.model, edited(call));
+}
+
+void lookup(const Call& call) {
+  if (!call.target.query.contains("key")) throw InputError("give the key to look up: /v1/lookup?key=KEY");
+  const std::string key = call.target.one("key");
+  Fleet& fleet = call.node.fleet();
+  fleet.overlay.router.lookup(NodeId{bits(hash_of(key))},
+                              [&fleet, key, reply = call.reply](const std::optional<Owner>& owner) {
+                                owner ? reply(view(key, *owner, fleet.census.coverage()))
+                                      : reply(Failure("the key's owner did not answer; try again"));
+                              });
+}
+
+void list_events(const Call& call) {
+  const std::string after = call.target.one("after");
+  const std::uint64_t seen = after.empty() ? 0 : parse_whole(after, "after", 0, ~std::uint64_t{0});
+  EventLog& log = call.host.events();
+  // A client that is ahead of us was following an earlier run.
+  const auto respond = [&log, seen = seen > log.last() ? 0 : seen, &host = call.host, reply = call.reply] {
+    host.call([&](Node& /*node*/) { reply(Json{{"events", log.after(seen)}, {"last", log.last()}}); });
+  };
+  if (call.target.query.contains("wait") && seen == log.last()) {
+    log.wait(respond);
+  } else {
+    call.host.after_commit(respond);
+  }
+}
+
+void leave(const Call& call) {
+  call.node.members().leave([&host = call.host, reply = call.reply] {
+    reply(Json{{"name", host.config().node.name}, {"status", "left"}});
+    host.stop();
+  });
+}
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // "*" stands for a name.
+  bool promises_storage;
+  void (*serve)(const Call&);
+};
+
+constexpr std::array<Route, 13> kRoutes{{
+    {"GET", "/healthz", false, [](const Call& call) { call.reply(Json{{"status", "listening"}}); }},
+    {"GET", "/v1/status", false,
+     [](const Call& call) {
+       call.reply(status_view(call.node, call.host.config(), call.host.storage_error()));
+     }},
+    {"GET", "/v1/members", false,
+     [](const Call& call) {
+       call.node.members().list([reply = call.reply](const MemberList& list) { reply(view(list)); });
+     }},
+    {"POST", "/v1/members/*/retire", true,
+     [](const Call& call) {
+       call.node.members().retire(
+           call.name, call.reply.with<wire::Member>([](const wire::Member& member) { return view(member); }));
+     }},
+    {"POST", "/v1/leave", false, leave},
+    {"GET", "/v1/lookup", false, lookup},
+    {"GET", "/v1/events", false, list_events},
+    {"GET", "/v1/watches", false,
+     [](const Call& call) {
+       call.reply(view(call.node.desk().list(), call.node.fleet().census.coverage()));
+     }},
+    {"PUT", "/v1/watches/*", true, add_watch},
+    {"GET", "/v1/watches/*", false,
+     [](const Call& call) { call.node.desk().show(call.name, reported(call)); }},
+    {"DELETE", "/v1/watches/*", true,
+     [](const Call& call) { call.node.desk().remove(call.name, edited(call)); }},
+    {"POST", "/v1/watches/*/refit", true,
+     [](const Call& call) { call.node.desk().refit(call.name, reported(call)); }},
+    {"POST", "/v1/streams/*/rows", false,
+     [](const Call& call) {
+       call.reply(upload_rows(call.node.watches(), call.name, call.target, call.request));
+     }},
+}};
+
+void route(Host& host, const http::Request& request, const http::Respond& respond) {
+  const http::Target target = http::Target::parse(request.target);
+  // Every route that takes a name has it third.
+  constexpr std::size_t kNamePlace = 2;
+  std::string pattern;
+  for (std::size_t i = 0; i < target.path.size(); ++i)
+    pattern += "/" + (i == kNamePlace ? "*" : target.path[i]);
+
+  std::vector<std::string> methods;
+  for (const Route& candidate : kRoutes) {
+    if (candidate.path != pattern) continue;
+    methods.emplace_back(candidate.method);
+    if (candidate.method != (request.method == "HEAD" ? "GET" : request.method)) continue;
+    host.call([&](Node& node) {
+      const std::string name = target.path.size() > kNamePlace ? target.path[kNamePlace] : "";
+      candidate.serve({host, node, request, target, name, Reply(host, respond, candidate.promises_storage)});
+    });
+    return;
+  }
+  if (methods.empty())
+    throw NotFound(fmt::format("there is nothing at {}; the API is under /v1/", quote(request.target)));
+  respond(http::error_response(405, fmt::format("{} takes {}", pattern, join(methods, " or "))));
+}
+
+}  // namespace
+
+void handle(Host& host, const http::Request& request, const http::Respond& respond) {
+  try {
+    if (host.is_stopping()) throw Failure("this agent is stopping");
+    route(host, request, respond);
+  } catch (const NotFound& error) {
+    respond(http::error_response(404, error.what()));
+  } catch (const InputError& error) {
+    respond(http::error_response(400, error.what()));
+  } catch (const Failure& error) {
+    respond(http::error_response(503, error.what()));
+  }
+}
+
+}  // namespace hearsay::api

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "agent/config.hpp"
+#include "json/json.hpp"
+
+/// The JSON of the API's answers, which is also what commands print with --json. Scripts rely on these
+/// fields.
+namespace hearsay {
+
+/// A group as people read it.
+std::string group_name(const std::string& group);
+
+Json view(const Coverage& coverage);
+Json view(const Usage& usage);
+Json view(const wire::Member& member);
+Json view(const MemberList& list);
+Json view(const std::string& key, const Owner& owner, const Coverage& coverage);
+Json view(const std::vector<WatchSummary>& watches, const Coverage& coverage);
+Json view(const WatchReport& report);
+Json view(const std::string& name, const Edited& edit);
+Json view(const Formula& formula, const Model& model);
+Json status_view(const Node& node, const AgentConfig& config, const std::string& storage_error);
+
+}  // namespace hearsay

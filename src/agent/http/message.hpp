@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hearsay::http {
+
+struct Request {
+  std::string method;
+  std::string target;
+  std::map<std::string, std::string> headers;  ///< Names in lower case.
+  std::string body;
+
+  [[nodiscard]] std::string header(const std::string& name) const {
+    const auto found = headers.find(name);
+    return found == headers.end() ? "" : found->second;
+  }
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string body;
+};
+
+using Respond = std::function<void(Response)>;
+
+/// A request's target, decoded.
+struct Target {
+  /// Throws InputError.
+  static Target parse(std::string_view text);
+
+  [[nodiscard]] std::vector<std::string> all(const std::string& parameter) const;
+  [[nodiscard]] std::string one(const std::string& parameter) const;
+
+  std::vector<std::string> path;
+  std::multimap<std::string, std::string> query;
+};
+
+/// Makes any text one segment of a path, or one value of a query.
+std::string escape(std::string_view text);
+
+Response error_response(unsigned status, std::string_view message);
+
+}  // namespace hearsay::http

@@ -1,0 +1,189 @@
+#include "agent/http/server.hpp"
+
+#include "agent/asio.hpp"
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http.hpp>
+
+#include "core/limits.hpp"
+#include "core/time.hpp"
+
+namespace hearsay::http {
+namespace {
+
+namespace beast = boost::beast::http;
+using asio::ip::tcp;
+
+constexpr Duration kHeaderTime = 30s;
+constexpr Duration kBodyTime = 60s;
+constexpr Duration kDrainTime = 2s;
+
+Request head_of(const beast::request<beast::string_body>& message) {
+  Request request{.method = std::string(message.method_string()), .target = std::string(message.target())};
+  for (const auto& field : message) {
+    std::string name(field.name_string());
+    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    request.headers[name] = std::string(field.value());
+  }
+  return request;
+}
+
+// Beast's operations are expanded once for each type of handler, so they all get this one.
+using Step = std::function<void(const ErrorCode&, std::size_t)>;
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(tcp::socket socket, std::shared_ptr<const Server::Handlers> handlers)
+      : socket_(std::move(socket)), deadline_(socket_.get_executor()), handlers_(std::move(handlers)) {}
+
+  void read_head() {
+    parser_ = std::make_unique<beast::request_parser<beast::string_body>>();
+    parser_->body_limit(limits::kBodyBytes);
+    async_read_header(socket_, buffer_, *parser_, then(&Connection::screen, kHeaderTime));
+  }
+
+  void refuse(Response response) { write(std::move(response), false); }
+
+ private:
+  Step then(void (Connection::*next)(), Duration time_allowed) {
+    deadline_.expires_after(time_allowed);
+    deadline_.async_wait([weak = weak_from_this()](ErrorCode error) {
+      if (const auto self = weak.lock(); self && !error) self->socket_.close(error);
+    });
+    return [self = shared_from_this(), next](const ErrorCode& error, std::size_t /*bytes*/) {
+      self->deadline_.cancel();
+      error ? self->fail(error) : std::invoke(next, *self);
+    };
+  }
+
+  void fail(const ErrorCode& error) {
+    if (error == beast::error::body_limit) {
+      refuse(error_response(
+          413, fmt::format("the body is over {} MiB; send it in parts", limits::kBodyBytes / limits::kMiB)));
+    } else if (error.category() == make_error_code(beast::error::bad_method).category() &&
+               error != beast::error::end_of_stream && error != beast::error::partial_message) {
+      refuse(error_response(400, "this is not an HTTP request that we can read: " + error.message()));
+    }
+  }
+
+  void screen() {
+    const Request head = head_of(parser_->get());
+    // Beast 1.74 does not hold a declared length to the limit when it reads the header alone.
+    if (parser_->content_length().value_or(0) > limits::kBodyBytes) {
+      fail(beast::error::body_limit);
+    } else if (auto refusal = handlers_->screen(head)) {
+      refuse(std::move(*refusal));
+    } else if (boost::beast::iequals(head.header("expect"), "100-continue")) {
+      constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+      async_write(socket_, asio::buffer(kContinue), then(&Connection::read_body, kHeaderTime));
+    } else {
+      read_body();
+    }
+  }
+
+  void read_body() { async_read(socket_, buffer_, *parser_, then(&Connection::dispatch, kBodyTime)); }
+
+  void dispatch() {
+    Request request = head_of(parser_->get());
+    request.body = std::move(parser_->get().body());
+    handlers_->handle(request, [self = shared_from_this()](Response response) {
+      self->write(std::move(response), self->parser_->keep_alive());
+    });
+  }
+
+  void write(Response response, bool keep_alive) {
+    response_ = {};
+    response_.result(response.status);
+    response_.set(beast::field::content_type, "application/json");
+    response_.set("X-Content-Type-Options", "nosniff");
+    if (response.status == 401) response_.set(beast::field::www_authenticate, "Bearer");
+    response_.keep_alive(keep_alive);
+    response_.body() = std::move(response.body) + "\n";
+    response_.prepare_payload();
+    if (parser_ && parser_->get().method() == beast::verb::head) response_.body().clear();
+    async_write(socket_, response_,
+                then(keep_alive ? &Connection::read_head : &Connection::hang_up, kBodyTime));
+  }
+
+  // Closing with unread data would reset the connection, and the client would miss the response.
+  void hang_up() {
+    ErrorCode ignored;
+    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    drain_until_ = asio::steady_timer::clock_type::now() + kDrainTime;
+    drain();
+  }
+
+  void drain() {
+    if (asio::steady_timer::clock_type::now() > drain_until_) return;
+    buffer_.clear();
+    socket_.async_read_some(buffer_.prepare(64 * limits::kKiB), then(&Connection::drain, kDrainTime));
+  }
+
+  tcp::socket socket_;
+  asio::steady_timer deadline_;
+  std::shared_ptr<const Server::Handlers> handlers_;
+  boost::beast::flat_buffer buffer_;
+  std::unique_ptr<beast::request_parser<beast::string_body>> parser_;
+  beast::response<beast::string_body> response_;
+  asio::steady_timer::time_point drain_until_;
+};
+
+}  // namespace
+
+struct Server::Listener {
+  Listener(asio::io_context& loop, Handlers given)
+      : acceptor(loop), pause(loop), handlers(std::make_shared<const Handlers>(std::move(given))) {}
+
+  void accept() {
+    acceptor.async_accept([this](ErrorCode error, tcp::socket socket) {
+      if (error == asio::error::operation_aborted) return;
+      if (error) {
+        // Out of descriptors, most likely. Trying again at once would spin.
+        pause.expires_after(100ms);
+        pause.async_wait([this](const ErrorCode& cancelled) {
+          if (!cancelled) accept();
+        });
+        return;
+      }
+      socket.set_option(tcp::no_delay(true), error);
+      // Each connection holds the handlers, which therefore count them.
+      const bool full = static_cast<std::size_t>(handlers.use_count()) > limits::kConnections;
+      const auto connection = std::make_shared<Connection>(std::move(socket), handlers);
+      if (full) {
+        connection->refuse(
+            error_response(503, fmt::format("this agent has {} connections already", limits::kConnections)));
+      } else {
+        connection->read_head();
+      }
+      accept();
+    });
+  }
+
+  tcp::acceptor acceptor;
+  asio::steady_timer pause;
+  std::shared_ptr<const Handlers> handlers;
+};
+
+Server::Server(asio::io_context& loop, const HostPort& where, bool may_be_public, Handlers handlers)
+    : listener_(std::make_shared<Listener>(loop, std::move(handlers))) {
+  const tcp::endpoint endpoint = resolve_local<tcp>(loop, where);
+  if (!may_be_public && !endpoint.address().is_loopback()) {
+    throw InputError(
+        fmt::format("--http {} is beyond loopback, which needs a token: run 'hearsay keygen > token' and "
+                    "add --token-file token",
+                    to_string(where)));
+  }
+  try {
+    listener_->acceptor = tcp::acceptor(loop, endpoint);
+  } catch (const boost::system::system_error& error) {
+    check_listening(error.code(), where, "--http");
+  }
+  listener_->accept();
+}
+
+Address Server::address() const { return address_of(listener_->acceptor.local_endpoint()); }
+
+}  // namespace hearsay::http

@@ -1,0 +1,66 @@
+#include "cli/client.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "agent/config.hpp"
+#include "agent/http/client.hpp"
+
+namespace hearsay::cli {
+namespace {
+
+constexpr Duration kPatience = 60s;
+
+std::string from_environment(const char* name, const std::string& fallback) {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? fallback : value;
+}
+
+HostPort agent_of(const Arguments& arguments) {
+  std::string text = arguments.text("--agent", from_environment("HEARSAY_AGENT", "127.0.0.1"));
+  if (constexpr std::string_view kScheme = "http://"; text.starts_with(kScheme))
+    text.erase(0, kScheme.size());
+  if (text.ends_with('/')) text.pop_back();
+  return parse_host_port(text, kDefaultHttpPort);
+}
+
+}  // namespace
+
+Options Client::options() {
+  return {{"--agent", "HOST:PORT", "The agent to ask (default: HEARSAY_AGENT, or 127.0.0.1:7451)"},
+          {"--token-file", "FILE", "The agent's token, if it has one (default: the token in HEARSAY_TOKEN)"}};
+}
+
+Client::Client(const Arguments& arguments)
+    : agent_(agent_of(arguments)),
+      token_(arguments.has("--token-file") ? read_token(arguments.text("--token-file"))
+                                           : printable(trim(from_environment("HEARSAY_TOKEN", "")))) {}
+
+Json Client::request(const std::string& method, const std::string& target, std::string body) const {
+  http::Request request{.method = method, .target = target, .body = std::move(body)};
+  if (!token_.empty()) request.headers["Authorization"] = "Bearer " + token_;
+  http::Response response;
+  Json json;
+  try {
+    response = http::exchange(agent_, request, kPatience);
+    json = parse_json(response.body, "its answer");
+  } catch (const std::runtime_error& error) {
+    throw Failure(
+        fmt::format("no agent answers at {} ({}); start one with 'hearsay agent', or give its --http "
+                    "address with --agent",
+                    to_string(agent_), error.what()));
+  }
+  if (response.status == 200) return json;
+  const std::string message =
+      printable(json.is_object() && json.contains("error") ? json.value("error", "") : dump(json));
+  if (response.status == 400 || response.status == 404 || response.status == 413) throw InputError(message);
+  throw Failure(message);
+}
+
+std::string path_of(std::string_view collection, const std::string& name) {
+  check_name(name, "a name");
+  return fmt::format("/v1/{}/{}", collection, http::escape(name));
+}
+
+}  // namespace hearsay::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command.hpp"
+#include "core/address.hpp"
+#include "core/text.hpp"
+
+namespace hearsay::cli {
+
+/// Talks to one agent's HTTP API. A refusal becomes an InputError or a Failure with the agent's own message.
+class Client {
+ public:
+  static Options options();
+
+  explicit Client(const Arguments& arguments);
+  explicit Client(HostPort agent) : agent_(std::move(agent)) {}
+
+  [[nodiscard]] Json get(const std::string& target) const { return request("GET", target); }
+  [[nodiscard]] Json request(const std::string& method, const std::string& target,
+                             std::string body = "") const;
+
+ private:
+  HostPort agent_;
+  std::string token_;
+};
+
+/// The path of a watch, a stream or a member.
+std::string path_of(std::string_view collection, const std::string& name);
+
+}  // namespace hearsay::cli

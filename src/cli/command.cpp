@@ -1,0 +1,58 @@
+#include "cli/command.hpp"
+
+#include "core/text.hpp"
+
+namespace hearsay::cli {
+
+Options operator+(Options first, const Options& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+std::vector<std::string> Arguments::all(const std::string& name) const {
+  const auto found = values.find(name);
+  return found == values.end() ? std::vector<std::string>() : found->second;
+}
+
+std::string Arguments::text(const std::string& name, const std::string& fallback) const {
+  return has(name) ? all(name).back() : fallback;
+}
+
+std::uint64_t Arguments::whole(const std::string& name, std::uint64_t fallback, std::uint64_t low,
+                               std::uint64_t high) const {
+  return has(name) ? parse_whole(text(name), name, low, high) : fallback;
+}
+
+Options table_options() {
+  return {{"--weight-column", "COLUMN", "Weigh each row by this column"},
+          {"--separator", "CHAR",
+           "What separates cells, if it is not found from the file: one character, or 'tab'"},
+          {"--decimal-comma", "", "Numbers are written 1,5", Option::Kind::kSwitch}};
+}
+
+TableOptions read_table_options(const Arguments& arguments) {
+  return {.separator = parse_separator(arguments.text("--separator")),
+          .decimal_comma = arguments.has("--decimal-comma")};
+}
+
+Options rule_options() {
+  return {{"--by", "LABEL", "Give one verdict for each value of this label"},
+          {"--model", "FILE", "Start from these coefficients, as 'fit regression --json' prints them"},
+          {"--refit", "", "Refit the model after each alert", Option::Kind::kSwitch},
+          {"--refit-after", "DURATION", "How long after the alert (default: 5s)"},
+          {"--algorithm", "NAME", "lend (the default)"}};
+}
+
+Json read_watch_options(const Arguments& arguments) {
+  Json watch{{"rule", arguments.text("RULE")}};
+  for (const std::string key : {"window", "rows", "expire", "for", "by", "refit-after", "algorithm"}) {
+    if (arguments.has("--" + key)) watch[column_key(key)] = arguments.text("--" + key);
+  }
+  if (arguments.has("--refit")) watch["refit"] = true;
+  if (const std::string path = arguments.text("--model"); !path.empty()) {
+    watch["model"] = parse_json(read_whole_file(path, "the model file"), printable(path));
+  }
+  return watch;
+}
+
+}  // namespace hearsay::cli

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "agent/http/message.hpp"
+#include "cli/client.hpp"
+#include "cli/output.hpp"
+#include "hearsay/error.hpp"
+
+namespace hearsay::cli {
+namespace {
+
+constexpr std::size_t kBatchBytes = limits::kMiB;
+
+// Posts a table as batches of plain CSV. Only the agent knows which columns its watches need as numbers.
+class Sender {
+ public:
+  explicit Sender(const Arguments& arguments)
+      : client_(arguments), target_(path_of("streams", arguments.text("STREAM")) + "/rows?separator=,") {
+    for (const std::string& label : arguments.all("--label-column"))
+      target_ += "&label=" + http::escape(label);
+    if (arguments.has("--weight-column"))
+      target_ += "&weight=" + http::escape(arguments.text("--weight-column"));
+    if (arguments.has("--decimal-comma")) target_ += "&decimal_comma";
+  }
+
+  void send(Input input, TableOptions options) {
+    target_ += "&name=" + http::escape(input.name);
+    // Rows from a pipe go out as soon as it falls silent.
+    input.read = [this, read = input.read, ready = input.ready] {
+      if (rows_in_batch_ > 0 && !ready(0s)) flush();
+      return read();
+    };
+    Table table(std::move(input), std::move(options));
+    Progress progress("sending");
+    start_batches(table);
+    while (table.next()) {
+      if (table.columns().size() != width_) start_batches(table);
+      append_csv_row(batch_, table.cells());
+      ++rows_in_batch_;
+      if (batch_.size() < kBatchBytes) continue;
+      flush();
+      progress.update(table.input().progress(), count_of(rows_sent_, "row"));
+    }
+    if (rows_in_batch_ > 0 || rows_sent_ == 0) flush();
+  }
+
+  [[nodiscard]] std::uint64_t accepted() const { return accepted_; }
+  [[nodiscard]] Json result() const { return {{"accepted", accepted_}, {"skipped", rows_sent_ - accepted_}}; }
+
+ private:
+  void start_batches(const Table& table) {
+    if (rows_in_batch_ > 0) flush();
+    width_ = table.columns().size();
+    header_.clear();
+    append_csv_row(header_, std::vector<std::string_view>(table.columns().begin(), table.columns().end()));
+    batch_ = header_;
+  }
+
+  void flush() {
+    const Json reply = client_.request("POST", fmt::format("{}&first_row={}", target_, rows_sent_ + 1),
+                                       std::exchange(batch_, header_));
+    rows_sent_ += std::exchange(rows_in_batch_, 0);
+    accepted_ += reply.value("accepted", std::uint64_t{0});
+    for (const Json& warning : reply.at("warnings")) {
+      if (warned_.insert(plain(warning)).second) warn(plain(warning));
+    }
+  }
+
+  Client client_;
+  std::string target_;
+  std::string header_;
+  std::string batch_;
+  std::size_t width_ = 0;
+  std::uint64_t rows_in_batch_ = 0;
+  std::uint64_t rows_sent_ = 0;
+  std::uint64_t accepted_ = 0;
+  std::set<std::string> warned_;
+};
+
+Json run(const Arguments& arguments) {
+  Sender sender(arguments);
+  try {
+    sender.send(Input::open(arguments.text("FILE")), read_table_options(arguments));
+  } catch (const std::runtime_error&) {
+    if (const Json sent = sender.result(); sender.accepted() > 0) {
+      warn(fmt::format("the first {} rows were sent before this error, so do not send those again",
+                       sender.accepted() + sent.value("skipped", std::uint64_t{0})));
+    }
+    throw;
+  }
+  return sender.result();
+}
+
+void show(const Json& result) {
+  fmt::print("{} accepted, {} skipped{}\n", count_of(result.value("accepted", std::uint64_t{0}), "row"),
+             plain(result, "skipped"),
+             result.at("skipped") == 0 ? "" : " for lack of a value that a watch needs");
+}
+
+}  // namespace
+
+Command send_command() {
+  const Options own{
+      {"STREAM", "", "The stream's name, as rules spell it", Option::Kind::kRequired},
+      {"FILE", "", "CSV or JSON Lines, gzip or not, or - for standard input", Option::Kind::kRequired},
+      {"--label-column", "COLUMN", "Take this column as a label; may be repeated", Option::Kind::kMany}};
+  return {.name = "send",
+          .help = "Give rows to a stream at one agent",
+          .options = own + table_options() + Client::options(),
+          .run = run,
+          .show = show};
+}
+
+}  // namespace hearsay::cli

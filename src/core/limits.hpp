@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// Every bound on input. docs/limits.md lists them for users.
+namespace hearsay::limits {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = kKiB * kKiB;
+
+inline constexpr std::size_t kDatagramBytes = 1200;
+inline constexpr std::size_t kMessageBytes = 8 * kMiB;
+inline constexpr std::size_t kQueuedBytesPerPeer = 32 * kMiB;
+inline constexpr std::size_t kChildren = 256;
+inline constexpr std::size_t kListedMembers = 10'000;
+
+inline constexpr std::size_t kNameBytes = 200;
+inline constexpr std::size_t kNodeLabels = 32;
+inline constexpr std::size_t kRuleBytes = 16 * kKiB;
+inline constexpr std::size_t kWatches = 1000;
+inline constexpr std::size_t kGroups = 256;
+inline constexpr std::uint64_t kWindowValues = 10'000'000;
+
+/// Larger values count as missing, which keeps every sum of squares finite.
+inline constexpr double kMagnitude = 1e50;
+
+inline constexpr std::size_t kLineBytes = kMiB;
+inline constexpr std::size_t kColumns = 4096;
+inline constexpr std::size_t kJsonDepth = 32;
+inline constexpr std::size_t kBodyBytes = 16 * kMiB;
+inline constexpr std::size_t kConnections = 512;
+
+}  // namespace hearsay::limits

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "protocols/fleet.hpp"
+
+namespace hearsay {
+
+/// Collects on behalf of a person, who would rather wait a little than get part of the fleet: asks again, for
+/// a few seconds at most, while the tree is mending or the answer falls short.
+class Insistent : Pinned {
+ public:
+  explicit Insistent(Fleet& fleet) : fleet_(fleet) {}
+
+  /// `make_query` is called for each try.
+  template <class MakeQuery, class Suffices, class Finish>
+  void ask(MakeQuery make_query, Suffices suffices, Finish finish) {
+    attempt(make_query, suffices, finish, fleet_.env.now() + fleet_.env.profile().collect_limit);
+  }
+
+  void after(Duration delay, std::function<void()> action) {
+    const auto slot = waiting_.emplace(waiting_.end());
+    slot->emplace(fleet_.env, [this, slot, action = std::move(action)] {
+      waiting_.erase(slot);
+      action();
+    });
+    (*slot)->after(delay);
+  }
+
+ private:
+  template <class MakeQuery, class Suffices, class Finish>
+  void attempt(MakeQuery make_query, Suffices suffices, Finish finish, Time deadline) {
+    fleet_.collect.ask(make_query(), wire::Purpose::kQuery, [=, this](const auto& result) {
+      if ((fleet_.census.reached_all(result) && suffices(result)) || fleet_.env.now() >= deadline ||
+          !fleet_.overlay.seeds.joined()) {
+        finish(result);
+      } else {
+        after(fleet_.env.profile().settle / 2,
+              [=, this] { attempt(make_query, suffices, finish, deadline); });
+      }
+    });
+  }
+
+  Fleet& fleet_;
+  std::list<std::optional<Timer>> waiting_;
+};
+
+}  // namespace hearsay

@@ -1,0 +1,120 @@
+#include "node/node.hpp"
+
+#include <fmt/core.h>
+
+#include "core/limits.hpp"
+
+namespace hearsay {
+namespace {
+
+// Peers change in bursts, and losing the last few costs only a slower rejoin.
+constexpr Duration kSavePeersAfter = 1s;
+
+NodeId id_for(const Saved& saved, Context& context) {
+  return saved.id != NodeId{} ? saved.id : NodeId{context.random()() | 1U};
+}
+
+Overlay::Settings overlay_settings(NodeId id, const NodeConfig& config, const Saved& saved) {
+  check_name(config.name, "a node's name");
+  if (config.labels.size() > limits::kNodeLabels) {
+    throw InputError(fmt::format("a node has at most {} labels", limits::kNodeLabels));
+  }
+  for (const auto& [label, value] : config.labels) {
+    check_name(label, "a label");
+    check_name(value, "a label's value");
+  }
+  return {.self = {.contact = {id, saved.incarnation + 1, config.address},
+                   .name = config.name,
+                   .labels = config.labels},
+          .key = config.key,
+          .remembered = saved.peers,
+          .must_join = config.must_join,
+          .discovers = config.discovers};
+}
+
+// Calls `use` with the first of the parts for which that compiles, so no message or query can lack a handler.
+template <class Use, class Part, class... Others>
+auto with_first(const Use& use, Part& part, Others&... others) {
+  if constexpr (std::is_invocable_v<Use, Part&>) {
+    return use(part);
+  } else {
+    return with_first(use, others...);
+  }
+}
+
+}  // namespace
+
+Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
+    : env_(id_for(saved, context), config.profile, context),
+      fleet_(env_, overlay_settings(env_.self(), config, saved), saved.entries,
+             [this](const wire::Query& query) { return answer(query); }),
+      insistent_(fleet_),
+      members_(fleet_, insistent_, config.retire_after),
+      watches_(fleet_),
+      desk_(fleet_, watches_, insistent_),
+      save_peers_timer_(env_, [this] { unsaved_ = true; }) {
+  Overlay& overlay = fleet_.overlay;
+  overlay.link.delivered.listen(
+      [this](const wire::Contact& from, const wire::Message& message) { deliver(from, message); });
+  overlay.peers.changed.listen([this] { save_peers_timer_.within(kSavePeersAfter); });
+  overlay.twins.reincarnated.listen([this] { unsaved_ = true; });
+  fleet_.registry.changed.listen([this](const wire::Entry& /*entry*/) { unsaved_ = true; });
+  settle();
+}
+
+void Node::settle() {
+  // Flushing can break a link, and that can make timers due.
+  do {
+    env_.run_timers();
+    fleet_.overlay.link.flush();
+  } while (env_.next_timer() <= env_.now());
+  env_.schedule_wake();
+}
+
+void Node::receive(Context& context, const Address& from, std::string_view datagram) {
+  call(context, [&] { fleet_.overlay.link.receive(from, datagram); });
+}
+
+void Node::wake(Context& context) {
+  call(context, [this] { env_.forget_wake(); });
+}
+
+void Node::stop(Context& context) {
+  call(context, [this] { fleet_.overlay.detector.say_goodbye(); });
+  unsaved_ = true;
+}
+
+void Node::deliver(const wire::Contact& from, const wire::Message& message) {
+  Overlay& overlay = fleet_.overlay;
+  std::visit(
+      [&](const auto& body) {
+        with_first([&](auto& part) -> decltype(part.on(from, body)) { part.on(from, body); }, overlay.peers,
+                   overlay.detector, overlay.twins, overlay.ring, overlay.router, overlay.tree,
+                   fleet_.collect, fleet_.registry, fleet_.census, watches_);
+      },
+      message);
+}
+
+wire::Answer Node::answer(const wire::Query& query) {
+  return std::visit(
+      [this](const auto& question) -> wire::Answer {
+        return with_first(
+            [&](auto& part) -> decltype(part.answer(question)) { return part.answer(question); }, members_,
+            watches_);
+      },
+      query);
+}
+
+Saved Node::saved() const {
+  Saved state{.id = env_.self(),
+              .incarnation = fleet_.overlay.link.incarnation(),
+              .peers = fleet_.overlay.peers.worth_remembering()};
+  for (const wire::Entry* entry : fleet_.registry.with_prefix("")) state.entries.push_back(*entry);
+  return state;
+}
+
+std::optional<Saved> Node::take_unsaved() {
+  return std::exchange(unsaved_, false) ? std::optional(saved()) : std::nullopt;
+}
+
+}  // namespace hearsay

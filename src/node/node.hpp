@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "node/members.hpp"
+#include "node/watch/watch_desk.hpp"
+
+namespace hearsay {
+
+struct NodeConfig {
+  std::string name;
+  Labels labels;
+  Address address;
+  std::optional<wire::Key> key;
+  Profile profile;
+  bool must_join = false;  ///< Until it has, its answers say that they are not the fleet's.
+  bool discovers = true;   ///< False keeps the node to the peers that it is given, for a fixed tree.
+  Duration retire_after{};
+};
+
+/// What a node needs again after a restart. wire/codec.hpp has the rules for changing it.
+struct Saved {
+  NodeId id{};  ///< 0 for a new node.
+  std::uint32_t incarnation = 0;
+  std::vector<wire::Entry> entries;
+  std::vector<Peer> peers;
+
+  static auto fields(auto& self) { return std::tie(self.id, self.incarnation, self.entries, self.peers); }
+};
+
+/// One member of a fleet, with no I/O of its own. The agent and the simulator both drive this.
+class Node : Pinned {
+ public:
+  /// Throws InputError for a bad name or label.
+  Node(const NodeConfig& config, const Saved& saved, Context& context);
+
+  /// Runs `action`, which may use the parts below, and then whatever it has made due.
+  template <class Action>
+  void call(Context& context, Action&& action) {
+    env_.enter(context);
+    std::forward<Action>(action)();
+    settle();
+  }
+
+  void receive(Context& context, const Address& from, std::string_view datagram);
+  void wake(Context& context);
+  /// Tells peers not to wait for this node. It is still expected back. Make no more calls afterwards.
+  void stop(Context& context);
+
+  /// After each call: the state to store before that call's datagrams and replies go out, if it has changed.
+  std::optional<Saved> take_unsaved();
+  [[nodiscard]] Saved saved() const;
+
+  Fleet& fleet() { return fleet_; }
+  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  Members& members() { return members_; }
+  WatchSet& watches() { return watches_; }
+  [[nodiscard]] const WatchSet& watches() const { return watches_; }
+  WatchDesk& desk() { return desk_; }
+
+ private:
+  void settle();
+  void deliver(const wire::Contact& from, const wire::Message& message);
+  wire::Answer answer(const wire::Query& query);
+
+  Env env_;
+  Fleet fleet_;
+  Insistent insistent_;
+  Members members_;
+  WatchSet watches_;
+  WatchDesk desk_;
+  bool unsaved_ = true;
+  Timer save_peers_timer_;
+};
+
+}  // namespace hearsay

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "node/watch/watch.hpp"
+
+namespace hearsay {
+
+struct Status {
+  State state = State::kUnknown;
+  std::string reason;
+};
+
+/// The states of one watch's groups as this node shows them: what was announced, unless too little of the
+/// fleet is in reach to say anything but `firing`.
+class Board : Pinned {
+ public:
+  Board(Fleet& fleet, Watch& watch);
+
+  /// Takes an announcement from the registry.
+  void load(const wire::Entry& entry);
+  /// Sends one to the fleet.
+  void announce(const std::string& group, const Announcement& announcement, bool by_majority);
+  void refresh();
+
+  [[nodiscard]] Announcement announced(const std::string& group) const;
+  [[nodiscard]] Status status(const std::string& group) const;
+  /// That of the most alarming group.
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] std::vector<std::string> groups() const;
+  [[nodiscard]] bool has(const std::string& group) const { return lines_.contains(group); }
+
+ private:
+  struct Line {
+    Announcement announcement{.state = State::kUnknown};
+    State shown = State::kUnknown;
+  };
+
+  [[nodiscard]] Status status_of(const Line& line) const;
+  void show(const std::string& group, Line& line);
+
+  Fleet& fleet_;
+  Watch& watch_;
+  std::map<std::string, Line> lines_;
+};
+
+}  // namespace hearsay

@@ -1,0 +1,190 @@
+#include "node/watch/feed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/limits.hpp"
+
+namespace hearsay {
+namespace {
+
+// A row's own label, or else its node's.
+class LabelReader {
+ public:
+  LabelReader(const std::string& label, const Rows& rows, const Labels& node_labels) {
+    if (const auto column = rows.labels.find(label); column != rows.labels.end()) cells_ = column->second;
+    if (const auto own = node_labels.find(label); own != node_labels.end()) fallback_ = own->second;
+  }
+
+  std::string_view operator[](std::size_t row) const {
+    return cells_.empty() || cells_[row].empty() ? fallback_ : cells_[row];
+  }
+
+ private:
+  std::span<const std::string> cells_;
+  std::string_view fallback_;
+};
+
+// Picks out of a batch the rows that one source wants, and computes their terms.
+class RowReader {
+ public:
+  RowReader(const Rule& rule, std::size_t source, const Rows& rows, const Labels& node_labels)
+      : rule_(rule), source_(rule.sources[source]), is_denominator_(source == 1), rows_(rows) {
+    for (const LabelFilter& filter : source_.filters) labels_.emplace_back(filter.label, rows, node_labels);
+    for (const Term& term : source_.terms) {
+      const auto column = rows.numbers.find(column_key(term.column));
+      columns_.emplace_back(column == rows.numbers.end() ? std::span<const double>() : column->second);
+    }
+    terms_.resize(columns_.size());
+  }
+
+  [[nodiscard]] bool wants(std::size_t row) const {
+    for (std::size_t i = 0; i < labels_.size(); ++i) {
+      if ((labels_[i][row] == source_.filters[i].value) == source_.filters[i].negated) return false;
+    }
+    return true;
+  }
+
+  /// Names what the row lacks, if anything.
+  std::optional<std::string> read(std::size_t row) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      terms_[i] = columns_[i].empty() ? kMissing : source_.terms[i].apply(columns_[i][row]);
+      if (std::isnan(terms_[i])) return source_.terms[i].name();
+    }
+    weight_ = rows_.weights.empty() ? 1 : rows_.weights[row];
+    if (!is_usable_weight(weight_)) return "weight";
+    const double value = terms_.empty() ? 0 : terms_.back();
+    if (!rule_.statistic->accepts({.value = value, .is_denominator = is_denominator_})) return "denominator";
+    return std::nullopt;
+  }
+
+  void append_to(Batch& batch) const {
+    batch.terms.insert(batch.terms.end(), terms_.begin(), terms_.end());
+    batch.weights.push_back(weight_);
+  }
+
+ private:
+  const Rule& rule_;
+  const Source& source_;
+  bool is_denominator_;
+  const Rows& rows_;
+  std::vector<LabelReader> labels_;
+  std::vector<std::span<const double>> columns_;
+  std::vector<double> terms_;
+  double weight_ = 1;
+};
+
+}  // namespace
+
+Feed::Feed(Env& env, const Peer& node, const WatchSpec& spec, const Rule& rule,
+           std::function<void(const std::string&)> on_change)
+    : env_(env),
+      spec_(spec),
+      rule_(rule),
+      on_change_(std::move(on_change)),
+      node_labels_{{"node", node.name}},
+      first_window_timer_(env,
+                          [this] {
+                            past_first_window_ = true;
+                            on_first_window();
+                          }),
+      expiry_timer_(env, [this] { expire(); }) {
+  for (const auto& [label, value] : node.labels) node_labels_[column_key(label)] = value;
+  first_window_timer_.after(spec.window);
+}
+
+void Feed::ingest(std::string_view stream, const Rows& rows, std::vector<RowFate>& fates) {
+  for (std::size_t source = 0; source < rule_.sources.size(); ++source) {
+    if (rule_.sources[source].stream == stream) ingest(source, rows, fates);
+  }
+}
+
+void Feed::ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fates) {
+  RowReader reader(rule_, source, rows, node_labels_);
+  const LabelReader group_of(column_key(spec_.by), rows, node_labels_);
+  std::map<std::string_view, Batch> batches;
+  std::optional<std::string> lacked;
+  for (std::size_t row = 0; row < rows.size; ++row) {
+    if (!reader.wants(row)) continue;
+    auto lack = reader.read(row);
+    fates[row] = std::max(fates[row], lack ? RowFate::kSkipped : RowFate::kUsed);
+    if (lack) {
+      ++skipped_;
+      lacked = std::move(lack);
+    } else {
+      reader.append_to(batches[spec_.by.empty() ? "" : group_of[row]]);
+    }
+  }
+  if (lacked) skip_reason_ = fmt::format("no usable {}", quote(*lacked));
+  for (const auto& [group, batch] : batches) store(source, std::string(group), batch);
+}
+
+void Feed::store(std::size_t source, const std::string& group, const Batch& batch) {
+  const bool has_room = groups_.contains(group) || groups_.size() < limits::kGroups;
+  auto& [name, windows] = *groups_.try_emplace(has_room ? group : std::string(kOverflowGroup)).first;
+  while (windows.size() < rule_.sources.size())
+    windows.push_back(Window::make(spec_, rule_, windows.size(), model_));
+  windows[source]->expire(env_.now());
+  windows[source]->add(env_.now(), batch);
+  expiry_timer_.no_later_than(windows[source]->next_expiry());
+  on_change_(name);
+}
+
+void Feed::expire() {
+  for (const auto& [group, windows] : groups_) {
+    for (const auto& window : windows) {
+      if (window->next_expiry() <= env_.now()) {
+        window->expire(env_.now());
+        on_change_(group);
+      }
+      expiry_timer_.no_later_than(window->next_expiry());
+    }
+  }
+  std::erase_if(groups_, [this](const auto& entry) { return tally(entry.first).rows == 0; });
+}
+
+void Feed::set_model(const LinearModel& model) {
+  model_ = model;
+  for (const auto& [group, windows] : groups_) windows.front()->rescore();
+}
+
+std::vector<std::string> Feed::groups() const {
+  std::vector<std::string> names;
+  names.reserve(groups_.size());
+  for (const auto& [group, windows] : groups_) names.push_back(group);
+  return names;
+}
+
+Tally Feed::tally(const std::string& group) const {
+  Tally total;
+  if (const auto found = groups_.find(group); found != groups_.end()) {
+    for (const auto& window : found->second) total.merge(window->tally());
+  }
+  return total;
+}
+
+LogHistogram Feed::histogram(const std::string& group) const {
+  const auto found = groups_.find(group);
+  if (found == groups_.end() || !rule_.statistic->needs_histogram()) return {};
+  return found->second.front()->histogram();
+}
+
+RegressionSummary Feed::regression() const {
+  RegressionSummary total;
+  for (const auto& [group, windows] : groups_) total.merge(windows.front()->regression());
+  return total;
+}
+
+std::uint64_t Feed::rows() const {
+  std::uint64_t total = 0;
+  for (const auto& [group, windows] : groups_) total += tally(group).rows;
+  return total;
+}
+
+bool Feed::has_full_window() const {
+  return std::ranges::any_of(groups_, [](const auto& entry) { return entry.second.front()->is_full(); });
+}
+
+}  // namespace hearsay

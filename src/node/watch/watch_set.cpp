@@ -1,0 +1,146 @@
+#include "node/watch/watch_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "hearsay/error.hpp"
+#include "wire/codec.hpp"
+
+namespace hearsay {
+
+WatchSet::WatchSet(Fleet& fleet) : fleet_(fleet) {
+  for (const wire::Entry* entry : fleet.registry.with_prefix(kWatchPrefix)) load(*entry, false);
+  fleet.registry.changed.listen([this](const wire::Entry& entry) {
+    if (entry.key.starts_with(kWatchPrefix)) load(entry, true);
+  });
+  Tree& tree = fleet.overlay.tree;
+  tree.opened.listen([this](NodeId peer) { reset_edge(peer); });
+  tree.closed.listen([this](NodeId peer) { reset_edge(peer); });
+  tree.parent_changed.listen([this] { reset_edge({}); });
+  fleet.census.changed.listen([this] {
+    for (auto& [name, running] : running_) {
+      running.board.refresh();
+      running.announcer.on_census_change();
+      running.fitter.review();
+    }
+  });
+}
+
+void WatchSet::reset_edge(NodeId peer) {
+  for (auto& [name, running] : running_) running.watch.reset_edge(peer);
+}
+
+void WatchSet::load(const wire::Entry& entry, bool is_news) {
+  const auto [owner, group] = Registry::split(entry.key);
+  const std::string name(owner.substr(kWatchPrefix.size()));
+  const auto old = running_.find(name);
+  const bool existed = old != running_.end();
+  if (group) {
+    if (!existed) return;
+    old->second.board.load(entry);
+    old->second.announcer.review_soon();
+    old->second.fitter.review();
+    return;
+  }
+
+  const bool redefined = !existed || old->second.watch.stamp().generation() != entry.stamp.generation();
+  if (existed) by_tag_.erase(old->second.watch.tag());
+  if (existed && redefined) running_.erase(old);
+  unreadable_.erase(name);
+  if (!entry.value.empty()) define(name, entry);
+
+  const auto now = running_.find(name);
+  if (!is_news || (!existed && now == running_.end())) return;
+  if (now == running_.end()) {
+    fleet_.env.notify({.kind = Event::Kind::kRule, .subject = name, .state = "removed"});
+    return;
+  }
+  const Watch& watch = now->second.watch;
+  if (redefined) {
+    fleet_.env.notify({.kind = Event::Kind::kRule,
+                       .subject = name,
+                       .state = existed ? "replaced" : "added",
+                       .detail = watch.spec().rule});
+  } else if (const Model* model = watch.model()) {
+    fleet_.env.notify({.kind = Event::Kind::kModel,
+                       .subject = name,
+                       .state = "fitted",
+                       .value = model->r2,
+                       .detail = fmt::format("version {}, {}, on {}", model->version,
+                                             to_string(model->origin), count_of(model->rows, "row"))});
+  }
+}
+
+void WatchSet::define(const std::string& name, const wire::Entry& entry) {
+  try {
+    auto record = wire::decode<WatchRecord>(entry.value);
+    if (!record) throw InputError("its definition is in an unknown form");
+    Rule rule = record->spec.compile();
+    for (const Model& model : record->models) {
+      if (!rule.formula || !model.suits(*rule.formula)) throw InputError("its model does not suit its rule");
+    }
+    auto found = running_.find(name);
+    if (found != running_.end() && found->second.watch.spec() == record->spec) {
+      found->second.watch.update(entry, std::move(*record));
+    } else {
+      running_.erase(name);
+      found = running_.try_emplace(name, fleet_, entry, std::move(*record), std::move(rule)).first;
+    }
+    by_tag_[found->second.watch.tag()] = &found->second.watch;
+  } catch (const InputError& error) {
+    running_.erase(name);
+    unreadable_[name] = fmt::format("this agent cannot run it, and may need upgrading: {}", error.what());
+    fleet_.env.notify(
+        {.kind = Event::Kind::kProblem, .subject = name, .state = "unreadable", .detail = unreadable_[name]});
+  }
+}
+
+Watch* WatchSet::tagged(std::uint64_t tag) const {
+  const auto found = by_tag_.find(tag);
+  return found == by_tag_.end() ? nullptr : found->second;
+}
+
+void WatchSet::on(const wire::Contact& from, const wire::WatchNews& news) {
+  Watch* watch = tagged(news.tag);
+  if (watch != nullptr && fleet_.overlay.tree.is_open(from.id)) watch->receive(from.id, news);
+}
+
+wire::WatchQuery::Answer WatchSet::answer(const wire::WatchQuery& query) const {
+  const Watch* watch = tagged(query.tag);
+  return watch == nullptr ? wire::WatchQuery::Answer() : watch->answer(query);
+}
+
+wire::FitQuery::Answer WatchSet::answer(const wire::FitQuery& query) const {
+  Watch* watch = tagged(query.tag);
+  if (watch == nullptr || !watch->rule().formula) return {};
+  return {.nodes = 1, .regression = watch->feed().regression()};
+}
+
+Ingested WatchSet::ingest(std::string_view stream, const Rows& rows) {
+  const auto whole = [&](const auto& column) { return column.second.size() == rows.size; };
+  if (!std::ranges::all_of(rows.numbers, whole) || !std::ranges::all_of(rows.labels, whole) ||
+      (!rows.weights.empty() && rows.weights.size() != rows.size)) {
+    throw InputError("every column of a batch must have one entry for each row");
+  }
+  std::vector<RowFate> fates(rows.size);
+  for (auto& [name, running] : running_) running.watch.feed().ingest(stream, rows, fates);
+  const auto skipped = static_cast<std::uint64_t>(std::ranges::count(fates, RowFate::kSkipped));
+  return {.accepted = rows.size - skipped, .skipped = skipped};
+}
+
+std::vector<StreamReader> WatchSet::readers_of(std::string_view stream) const {
+  std::vector<StreamReader> readers;
+  for (const auto& [name, running] : running_) {
+    for (const Source& source : running.watch.rule().sources) {
+      if (source.stream != stream) continue;
+      StreamReader& reader = readers.emplace_back(name);
+      for (const Term& term : source.terms) reader.numbers.push_back(column_key(term.column));
+      for (const LabelFilter& filter : source.filters) reader.labels.push_back(filter.label);
+      if (!running.watch.spec().by.empty()) reader.labels.push_back(column_key(running.watch.spec().by));
+    }
+  }
+  return readers;
+}
+
+}  // namespace hearsay

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "node/watch/announcer.hpp"
+#include "node/watch/fitter.hpp"
+
+namespace hearsay {
+
+struct RunningWatch {
+  RunningWatch(Fleet& fleet, const wire::Entry& entry, WatchRecord record, Rule rule)
+      : watch(fleet, entry, std::move(record), std::move(rule)),
+        board(fleet, watch),
+        announcer(fleet, watch, board),
+        fitter(fleet, watch, board) {}
+
+  Watch watch;
+  Board board;
+  Announcer announcer;
+  Fitter fitter;
+};
+
+/// The columns that one watch reads from a stream, by `column_key`.
+struct StreamReader {
+  std::string watch;
+  std::vector<std::string> numbers;
+  std::vector<std::string> labels;
+};
+
+struct Ingested {
+  std::uint64_t accepted = 0;
+  std::uint64_t skipped = 0;  ///< Rows that every watch that wanted them had to do without.
+};
+
+/// Keeps a running watch for each one in the registry, and routes rows and messages to them.
+class WatchSet : Pinned {
+ public:
+  explicit WatchSet(Fleet& fleet);
+
+  /// Throws InputError if a column has the wrong length.
+  Ingested ingest(std::string_view stream, const Rows& rows);
+  [[nodiscard]] std::vector<StreamReader> readers_of(std::string_view stream) const;
+
+  void on(const wire::Contact& from, const wire::WatchNews& news);
+  [[nodiscard]] wire::WatchQuery::Answer answer(const wire::WatchQuery& query) const;
+  [[nodiscard]] wire::FitQuery::Answer answer(const wire::FitQuery& query) const;
+
+  [[nodiscard]] const std::map<std::string, RunningWatch, std::less<>>& running() const { return running_; }
+  /// Watches in the registry that this version cannot run, each with the cause.
+  [[nodiscard]] const std::map<std::string, std::string, std::less<>>& unreadable() const {
+    return unreadable_;
+  }
+
+ private:
+  void load(const wire::Entry& entry, bool is_news);
+  void define(const std::string& name, const wire::Entry& entry);
+  void reset_edge(NodeId peer);
+  [[nodiscard]] Watch* tagged(std::uint64_t tag) const;
+
+  Fleet& fleet_;
+  std::map<std::string, RunningWatch, std::less<>> running_;
+  std::map<std::string, std::string, std::less<>> unreadable_;
+  std::map<std::uint64_t, Watch*> by_tag_;
+};
+
+}  // namespace hearsay

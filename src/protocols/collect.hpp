@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "protocols/overlay/overlay.hpp"
+
+namespace hearsay {
+
+template <class Answer>
+struct Collected {
+  Answer answer;
+  std::uint64_t nodes = 0;
+  bool complete = false;  ///< Every branch of the tree replied.
+  Duration age{};
+};
+
+/// Asks every node one question, for two messages a node. The question spreads along the tree's edges from
+/// the asker, and answers merge on the way back.
+///
+/// No node counts twice, however the tree changes. It joins a round once, through the first peer to ask, and
+/// replies only to that peer. A node that has restarted might have forgotten a round, so it holds its own
+/// part back until any round from before its restart is over.
+class Collect : Pinned {
+ public:
+  Collect(Overlay& overlay, std::function<wire::Answer(const wire::Query&)> answer_locally);
+
+  template <class Query>
+  void ask(Query query, wire::Purpose purpose, std::function<void(Collected<typename Query::Answer>)> done) {
+    start(std::move(query), purpose, [done = std::move(done)](Collected<wire::Answer> result) {
+      done({std::get<typename Query::Answer>(std::move(result.answer)), result.nodes, result.complete,
+            result.age});
+    });
+  }
+
+  void on(const wire::Contact& from, const wire::Ask& ask);
+  void on(const wire::Contact& from, const wire::Reply& reply);
+
+ private:
+  struct Round {
+    Round(Collect& collect, const wire::Ask& question);
+
+    wire::Ask ask;
+    Time began;
+    NodeId upstream{};  ///< 0 at the asker.
+    std::function<void(Collected<wire::Answer>)> done;
+    std::set<NodeId> awaited;  ///< Includes this node until it has added its own part.
+    wire::Reply unsent;
+    bool overdue = false;
+    Timer own_part;
+    Timer budget;
+    Timer expiry;
+  };
+
+  void start(wire::Query query, wire::Purpose purpose, std::function<void(Collected<wire::Answer>)> done);
+  void spread(Round& round);
+  void add(Round& round, NodeId from, const wire::Reply& part);
+  void pass_on(Round& round);
+  void finish(Round& round);
+
+  Overlay& overlay_;
+  Env& env_;
+  std::function<wire::Answer(const wire::Query&)> answer_locally_;
+  std::map<Hash, Round> rounds_;
+};
+
+}  // namespace hearsay

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "protocols/census.hpp"
+
+namespace hearsay {
+
+/// What a node's features share: the overlay, and the protocols that span the whole fleet.
+struct Fleet : Pinned {
+  Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
+        std::function<wire::Answer(const wire::Query&)> answer_locally)
+      : env(environment),
+        overlay(env, settings),
+        registry(overlay, saved),
+        collect(overlay, std::move(answer_locally)),
+        census(overlay, registry, collect) {}
+
+  /// Whether this node is the one that announces states and fits models for the nodes in reach.
+  [[nodiscard]] bool leads() const {
+    return overlay.tree.is_root() && overlay.seeds.joined() && census.coverage().nodes > 0;
+  }
+
+  Env& env;
+  Overlay overlay;
+  Registry registry;
+  Collect collect;
+  Census census;
+};
+
+}  // namespace hearsay

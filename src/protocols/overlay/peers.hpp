@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "protocols/link.hpp"
+
+namespace hearsay {
+
+struct Peer {
+  wire::Contact contact;
+  std::string name;
+  Labels labels;
+
+  static auto fields(auto& self) { return std::tie(self.contact, self.name, self.labels); }
+};
+
+/// The peers that this node knows first-hand. A peer is alive only once it has answered us, so no rumour
+/// revives the dead. Failed peers are remembered and retried for ever, which is what heals a partition.
+class Peers : Pinned {
+ public:
+  enum class Loss : std::uint8_t {
+    kDied,         ///< Nobody could reach it.
+    kUnreachable,  ///< Others can reach it, but we cannot; or it said goodbye.
+    kRestarted,    ///< Its session ended, and it will probably answer again at once.
+    kForgotten,
+  };
+
+  struct Failed {
+    Peer peer;
+    Time since;
+    Time retry_at;
+    bool announced = false;  ///< False while it may only be restarting.
+  };
+
+  /// `self.contact.address` is where we listen; peers correct it when that is a wildcard.
+  Peers(Env& env, Link& link, Peer self, const std::vector<Peer>& remembered);
+
+  /// Ordered delivery to a live peer; nothing otherwise.
+  void send(NodeId peer, const wire::Message& message);
+  /// Tries a node that someone else has mentioned.
+  void meet(const wire::Contact& contact);
+  void lose(NodeId peer, Loss loss);
+  void forget_failed(NodeId peer);
+
+  void on(const wire::Contact& from, const wire::Ping& ping);
+  void on(const wire::Contact& from, const wire::Pong& pong);
+  void on(const wire::Contact& from, const wire::Introduction& introduction);
+
+  [[nodiscard]] const Peer& self() const { return self_; }
+  [[nodiscard]] const Peer* find(NodeId peer) const;
+  [[nodiscard]] const std::map<NodeId, Peer>& alive() const { return alive_; }
+  [[nodiscard]] const std::map<NodeId, Failed>& failed() const { return failed_; }
+  [[nodiscard]] std::vector<Peer> worth_remembering() const;
+  /// 0 when there is none.
+  NodeId random_alive();
+
+  Signal<NodeId> up;
+  Signal<const Peer&, Loss> down;
+  Signal<NodeId> reunited;  ///< Up, and not through the ring: it may belong to another one.
+  Signal<> changed;
+
+ private:
+  struct Invitation {
+    wire::Contact contact;
+    int tries = 0;
+  };
+
+  bool revive(const wire::Contact& contact);
+  void introduce(const wire::Contact& to, bool is_reply);
+  void remember(Peer peer, bool announced);
+  void invite_again();
+  void retry_failed();
+
+  Env& env_;
+  Link& link_;
+  Peer self_;
+  bool listens_on_wildcard_;
+  Time readdressed_at_ = kLongAgo;
+  std::map<NodeId, Peer> alive_;
+  std::map<NodeId, Failed> failed_;
+  std::map<NodeId, Invitation> invited_;
+  Timer invite_timer_;
+  Timer retry_timer_;
+};
+
+}  // namespace hearsay

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+
+#include "hearsay/moments.hpp"
+
+namespace hearsay {
+
+/// What any rule needs from a set of rows. Each kind of rule says what it adds to `score` and `base`.
+struct Tally {
+  std::uint64_t rows = 0;
+  Moments values;
+  double score = 0;
+  double base = 0;
+
+  void merge(const Tally& other) {
+    rows += other.rows;
+    values.merge(other.values);
+    score += other.score;
+    base += other.base;
+  }
+
+  static auto fields(auto& self) { return std::tie(self.rows, self.values, self.score, self.base); }
+};
+
+}  // namespace hearsay

@@ -1,0 +1,132 @@
+#include "table/input.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <filesystem>
+#include <memory>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "core/descriptor.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "hearsay/error.hpp"
+
+namespace hearsay {
+namespace {
+
+constexpr unsigned kPieceBytes = 64 * limits::kKiB;
+
+// zlib's own gzread waits for a full buffer, which would hold back the rows of a slow pipe.
+class File {
+ public:
+  File(const std::string& path, std::string description)
+      : description_(std::move(description)),
+        file_(path == "-" ? dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    if (!file_.is_open())
+      throw InputError(fmt::format("cannot open {}: {}", description_, last_system_error()));
+    std::error_code no_size;
+    if (const auto size = std::filesystem::file_size(path, no_size); !no_size) size_ = size;
+    constexpr int kGzipOnly = 16;
+    if (inflateInit2(&zip_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { inflateEnd(&zip_); }
+
+  std::string_view read() {
+    while (true) {
+      if (zip_.avail_in == 0) {
+        const bool first = offset_ == 0;
+        const std::string_view piece = read_raw();
+        if (first) zipped_ = piece.starts_with('\x1f');
+        if (!zipped_ || (piece.empty() && at_end_of_zip_)) return piece;
+        zip_.next_in = static_cast<const Bytef*>(static_cast<const void*>(piece.data()));
+        zip_.avail_in = static_cast<uInt>(piece.size());
+      }
+      if (const std::string_view piece = unzip(); !piece.empty()) return piece;
+    }
+  }
+
+  [[nodiscard]] bool ready(Duration patience) const {
+    pollfd request{.fd = file_.number(), .events = POLLIN};
+    return zip_.avail_in > 0 || poll(&request, 1, static_cast<int>(patience / 1ms)) != 0;
+  }
+
+  [[nodiscard]] std::optional<double> progress() const {
+    return size_ == 0 ? std::nullopt
+                      : std::optional(static_cast<double>(offset_) / static_cast<double>(size_));
+  }
+
+ private:
+  std::string_view read_raw() {
+    const ssize_t count = ::read(file_.number(), raw_.data(), raw_.size());
+    if (count < 0) throw InputError(fmt::format("cannot read {}: {}", description_, last_system_error()));
+    offset_ += count;
+    return std::string_view(raw_).substr(0, count);
+  }
+
+  std::string_view unzip() {
+    // Files joined with cat are a valid gzip file.
+    if (at_end_of_zip_) inflateReset(&zip_);
+    zip_.next_out = static_cast<Bytef*>(static_cast<void*>(text_.data()));
+    zip_.avail_out = kPieceBytes;
+    const int status = inflate(&zip_, Z_NO_FLUSH);
+    at_end_of_zip_ = status == Z_STREAM_END;
+    if (status != Z_OK && !at_end_of_zip_) {
+      throw InputError(fmt::format("cannot read {}: its gzip data is damaged or cut short", description_));
+    }
+    return std::string_view(text_).substr(0, kPieceBytes - zip_.avail_out);
+  }
+
+  std::string description_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+  std::uint64_t offset_ = 0;
+  std::string raw_ = std::string(kPieceBytes, '\0');
+  std::string text_ = std::string(kPieceBytes, '\0');
+  z_stream zip_{};
+  bool zipped_ = false;
+  bool at_end_of_zip_ = false;
+};
+
+}  // namespace
+
+Input Input::open(const std::string& path) {
+  const std::string name = path == "-" ? "standard input" : printable(path);
+  const auto file = std::make_shared<File>(path, name);
+  return {.name = name,
+          .read = [file] { return file->read(); },
+          .ready = [file](Duration patience) { return file->ready(patience); },
+          .progress = [file] { return file->progress(); }};
+}
+
+Input Input::of(std::string_view bytes, std::string name) {
+  return {.name = std::move(name),
+          .read =
+              [bytes]() mutable {
+                const std::string_view piece = bytes.substr(0, kPieceBytes);
+                bytes.remove_prefix(piece.size());
+                return piece;
+              },
+          .ready = [](Duration /*patience*/) { return true; },
+          .progress = [] { return std::nullopt; }};
+}
+
+std::string read_whole_file(const std::string& path, std::string_view what, std::size_t most_bytes) {
+  const std::string name = fmt::format("{} {}", what, printable(path));
+  File file(path, name);
+  std::string text;
+  for (auto piece = file.read(); !piece.empty(); piece = file.read()) {
+    text += piece;
+    if (text.size() > most_bytes) {
+      throw InputError(fmt::format("{} is larger than {} MiB", name, most_bytes / limits::kMiB));
+    }
+  }
+  return text;
+}
+
+}  // namespace hearsay

@@ -1,0 +1,168 @@
+#include "table/table.hpp"
+
+#include <csv.h>
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "hearsay/error.hpp"
+
+namespace hearsay {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+std::string read_start(const Input& input) {
+  std::string start;
+  for (auto piece = input.read(); !piece.empty(); piece = input.read()) {
+    start += piece;
+    // A slow producer should not have to fill the sample before its first rows are read.
+    if (start.size() >= limits::kLineBytes || (!input.ready(200ms) && std::ranges::count(start, '\n') >= 2))
+      break;
+  }
+  if (start.starts_with(kByteOrderMark)) start.erase(0, kByteOrderMark.size());
+  if (start.find('\0') != std::string::npos) {
+    throw InputError(fmt::format(
+        "{} is not UTF-8 text; if it is UTF-16 or a spreadsheet, save it as CSV in UTF-8", input.name));
+  }
+  if (trim(start).empty()) throw InputError(fmt::format("{} is empty", input.name));
+  return start;
+}
+
+}  // namespace
+
+std::optional<char> parse_separator(std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() == 1) return text.front();
+  throw InputError(fmt::format("a separator is one character, or 'tab', not {}", quote(text)));
+}
+
+void append_csv_row(std::string& text, std::span<const std::string_view> cells) {
+  for (const std::string_view cell : cells) {
+    if (std::ranges::none_of(
+            cell, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r' || c == '{'; })) {
+      text += cell;
+    } else {
+      const std::size_t start = text.size();
+      text.resize(start + csv_write(nullptr, 0, cell.data(), cell.size()));
+      csv_write(&text[start], text.size() - start, cell.data(), cell.size());
+    }
+    text += ',';
+  }
+  if (!cells.empty()) text.back() = '\n';
+}
+
+Table::Table(Input input, TableOptions options) : input_(std::move(input)), options_(std::move(options)) {
+  const std::string start = read_start(input_);
+  const std::string_view text = trim(start);
+  if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
+    throw InputError(
+        fmt::format("{} is a JSON array; give one object a line, as jq -c '.[]' does", input_.name));
+  }
+  records_ = text.starts_with('{') ? read_json_lines(input_, start)
+                                   : read_csv(input_, start, options_.separator, options_.wanted);
+}
+
+bool Table::next() {
+  ++rows_read_;
+  return records_->next();
+}
+
+bool Table::has(std::string_view name) const {
+  return std::ranges::count(columns(), column_key(name), column_key) > 0;
+}
+
+std::size_t Table::column(std::string_view name) const {
+  const auto matches = std::ranges::count(columns(), column_key(name), column_key);
+  if (matches == 0) throw InputError(lacks(name));
+  if (matches > 1) {
+    throw InputError(fmt::format("{} has {} columns named {}, apart from letter case and spacing; rename one",
+                                 input_.name, matches, quote(name)));
+  }
+  return std::ranges::find(columns(), column_key(name), column_key) - columns().begin();
+}
+
+std::string Table::lacks(std::string_view name) const {
+  constexpr std::size_t kListed = 30;
+  std::vector<std::string> names;
+  for (const std::string& known : columns()) {
+    if (names.size() <= kListed) names.push_back(names.size() == kListed ? "..." : quote(known));
+  }
+  const bool garbled = !std::ranges::all_of(
+      columns(), [](const std::string& known) { return simdjson::validate_utf8(known); });
+  return fmt::format("{} has no column {}; its columns are {}{}", input_.name, quote(name), join(names),
+                     garbled ? ". Its header is not UTF-8; save it as CSV in UTF-8" : "");
+}
+
+std::string Table::where() const {
+  if (options_.first_row) return fmt::format("{}, row {}", input_.name, *options_.first_row + rows_read_ - 1);
+  return fmt::format("{}, line {}", input_.name, records_->line);
+}
+
+std::string_view Table::cell(std::size_t column) const {
+  return column < records_->cells.size() ? records_->cells[column] : std::string_view();
+}
+
+double Table::number(std::size_t column) const {
+  if (!options_.decimal_comma) {
+    if (const auto value = parse_number(cell(column))) return *value;
+  }
+  std::string text(trim(cell(column)));
+  const bool has_comma = text.find(',') != std::string::npos;
+  if (options_.decimal_comma) {
+    // Swapping the two makes a thousands mark fail, where dropping it could misread.
+    for (char& c : text) c = c == ',' ? '.' : (c == '.' ? ',' : c);
+  }
+  if (const auto value = parse_number(text)) return *value;
+  // A spreadsheet's #DIV/0! has a digit, and so may a header repeated where two files were joined.
+  if (text.find_first_of("0123456789") == std::string::npos || text.starts_with('#') ||
+      text == columns()[column]) {
+    return kMissing;
+  }
+  const char* advice =
+      has_comma && !options_.decimal_comma
+          ? "if the comma is a decimal mark, add --decimal-comma; if it marks thousands, remove it"
+          : "remove any unit or thousands mark, or leave the cell empty";
+  throw InputError(fmt::format("{}: {} in column {} is not a number; {}", where(), quote(cell(column)),
+                               quote(columns()[column]), advice));
+}
+
+std::string Table::label(std::size_t column) const {
+  const std::string_view text = trim(cell(column));
+  if (text.empty()) return "";
+  if (!simdjson::validate_utf8(text)) {
+    throw InputError(fmt::format("{}: column {} is not UTF-8; save the file as CSV in UTF-8", where(),
+                                 quote(columns()[column])));
+  }
+  if (!is_name(text)) check_name(text, fmt::format("{}: a label", where()));
+  return std::string(text);
+}
+
+std::size_t Table::cells_for(const Selection& selection) const {
+  const auto distinct = [this](const std::vector<std::string>& names) {
+    return std::min(names.size(), columns().size());
+  };
+  return distinct(selection.numbers) + (distinct(selection.labels) * sizeof(std::string) / sizeof(double));
+}
+
+Rows Table::read(const Selection& selection, std::size_t most) {
+  Rows rows;
+  std::map<std::vector<double>*, std::size_t> numbers;
+  std::map<std::vector<std::string>*, std::size_t> labels;
+  for (const std::string& name : selection.numbers) numbers[&rows.numbers[column_key(name)]] = column(name);
+  for (const std::string& name : selection.labels) labels[&rows.labels[column_key(name)]] = column(name);
+  if (!selection.weight.empty()) numbers[&rows.weights] = column(selection.weight);
+  const std::vector<std::pair<std::vector<double>*, std::size_t>> flat(numbers.begin(), numbers.end());
+  while (rows.size < most && next()) {
+    ++rows.size;
+    for (const auto& [values, index] : flat) values->push_back(number(index));
+    for (const auto& [values, index] : labels) values->push_back(label(index));
+  }
+  return rows;
+}
+
+}  // namespace hearsay

@@ -1,0 +1,45 @@
+#include "wire/messages.hpp"
+
+#include <array>
+
+#include "wire/codec.hpp"
+
+namespace hearsay::wire {
+namespace {
+
+template <class T, class... Types>
+concept OneOf = (std::same_as<T, Types> || ...);
+
+template <class T>
+Purpose purpose_of_body([[maybe_unused]] const T& body) {
+  if constexpr (requires { body.purpose; }) {
+    return body.purpose;
+  } else if constexpr (OneOf<T, NeighbourDigest, Neighbours, Lookup, Found>) {
+    return Purpose::kRing;
+  } else if constexpr (OneOf<T, Subtree, Detach, View>) {
+    return Purpose::kTree;
+  } else if constexpr (OneOf<T, Sync>) {
+    return Purpose::kRules;
+  } else if constexpr (OneOf<T, WatchNews>) {
+    return Purpose::kWatch;
+  } else {
+    return Purpose::kLiveness;
+  }
+}
+
+}  // namespace
+
+std::string_view to_string(Purpose purpose) {
+  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "watch"};
+  return kNames.at(static_cast<std::size_t>(purpose));
+}
+
+Purpose purpose_of(const Message& message) {
+  return std::visit([](const auto& body) { return purpose_of_body(body); }, message);
+}
+
+std::string encode_message(const Message& message) { return encode(message); }
+
+std::optional<Message> decode_message(std::string_view bytes) { return decode<Message>(bytes); }
+
+}  // namespace hearsay::wire

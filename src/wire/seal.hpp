@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/id.hpp"
+
+namespace hearsay::wire {
+
+inline constexpr std::uint8_t kProtocolVersion = 1;
+
+/// The secret that a fleet's members share.
+struct Key {
+  std::array<unsigned char, 32> bytes{};
+
+  static Key generate();
+  /// Reads the base64 that `to_text` writes.
+  static std::optional<Key> from_text(std::string_view text);
+  [[nodiscard]] std::string to_text() const;
+};
+
+/// Compares secrets in a time that does not depend on where they differ.
+bool same_secret(std::string_view a, std::string_view b);
+
+/// The clear part of a datagram. It is also the nonce: `boot` is drawn afresh at each start, so even two
+/// machines cloned from one image do not repeat one.
+struct Header {
+  NodeId sender{};
+  std::uint32_t incarnation = 0;
+  std::uint32_t boot = 0;
+  std::uint64_t counter = 0;  ///< 40 bits.
+  bool to_anyone = false;     ///< For a seed, whose id the sender does not know yet.
+};
+
+/// Why a datagram or message was dropped.
+enum class Rejection : std::uint8_t {
+  kMalformed,
+  kUnknownVersion,
+  kWrongKey,
+  kMisaddressed,
+  kReplayed,
+  kOldIncarnation,
+  kLast = kOldIncarnation
+};
+std::string_view to_string(Rejection rejection);
+
+struct Opened {
+  Header header;
+  std::string payload;
+};
+
+/// Encrypts and authenticates datagrams with XChaCha20-Poly1305. The recipient's id is authenticated but not
+/// sent, so a node that takes over an address cannot open what was meant for another.
+/// With no key the layout and size are the same, but the payload is clear and the tag is a plain checksum.
+class Sealer {
+ public:
+  static constexpr std::size_t kOverhead = 40;
+
+  explicit Sealer(const std::optional<Key>& key);
+
+  [[nodiscard]] std::string seal(const Header& header, NodeId recipient, std::string_view payload) const;
+  [[nodiscard]] std::variant<Opened, Rejection> open(std::string_view datagram, NodeId self) const;
+
+ private:
+  std::optional<Key> key_;
+  std::uint16_t key_id_ = 0;
+};
+
+}  // namespace hearsay::wire
