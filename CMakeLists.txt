@@ -24,6 +24,7 @@ hearsay_layer(node PUBLIC hearsay::protocols)
 hearsay_layer(table PUBLIC hearsay::stats PRIVATE csv simdjson::simdjson ZLIB::ZLIB absl::time)
 hearsay_layer(json PUBLIC hearsay::node hearsay::table nlohmann_json::nlohmann_json PRIVATE tomlplusplus::tomlplusplus)
 hearsay_layer(sim PUBLIC hearsay::json PRIVATE Threads::Threads)
+include(cmake/report_page.cmake)
 hearsay_layer(agent PUBLIC hearsay::json PRIVATE spdlog::spdlog absl::time Threads::Threads)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

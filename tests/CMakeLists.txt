@@ -17,6 +17,7 @@ target_link_libraries(campaign_main PUBLIC hearsay::sim)
 add_executable(campaign)
 target_link_libraries(campaign PRIVATE campaign_main)
 add_test(NAME campaign COMMAND campaign 1 2000)
+add_test(NAME campaign_dremo COMMAND campaign 1 1000 20 30 dremo)
 include(campaign/planted_bugs.cmake)
 
 add_test(NAME end_to_end COMMAND ${HEARSAY_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/e2e)

@@ -40,12 +40,15 @@ Options rule_options() {
           {"--model", "FILE", "Start from these coefficients, as 'fit regression --json' prints them"},
           {"--refit", "", "Refit the model after each alert", Option::Kind::kSwitch},
           {"--refit-after", "DURATION", "How long after the alert (default: 5s)"},
-          {"--algorithm", "NAME", "lend (the default)"}};
+          {"--algorithm", "NAME", "lend (the default), or dremo, which is there to compare with"},
+          {"--tangents", "N", "For dremo: how many tangents (default: 6)"},
+          {"--placement", "NAME", "For dremo: even (the default), or lemma"}};
 }
 
 Json read_watch_options(const Arguments& arguments) {
   Json watch{{"rule", arguments.text("RULE")}};
-  for (const std::string key : {"window", "rows", "expire", "for", "by", "refit-after", "algorithm"}) {
+  for (const std::string key :
+       {"window", "rows", "expire", "for", "by", "refit-after", "algorithm", "tangents", "placement"}) {
     if (arguments.has("--" + key)) watch[column_key(key)] = arguments.text("--" + key);
   }
   if (arguments.has("--refit")) watch["refit"] = true;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.hpp"
 #include "hearsay/error.hpp"
 #include "json/json.hpp"
 #include "table/table.hpp"
@@ -67,6 +68,7 @@ Command members_command();
 Command replay_command();
 Command retire_command();
 Command send_command();
+Command sim_command();
 Command status_command();
 std::vector<Command> watch_commands();
 

@@ -18,7 +18,7 @@ std::vector<Command> all_commands() {
                                 members_command(), status_command(), send_command()};
   std::ranges::move(watch_commands(), std::back_inserter(commands));
   commands.insert(commands.end(), {events_command(), lookup_command(), leave_command(), retire_command(),
-                                   fit_regression_command(), replay_command()});
+                                   fit_regression_command(), replay_command(), sim_command()});
   return commands;
 }
 

@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 
+#include "core/descriptor.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
+#include "hearsay/error.hpp"
 
 namespace hearsay::cli {
 namespace {
@@ -74,6 +77,18 @@ void print_coefficients(const Json& model, std::string_view indent) {
     }
   }
   print_table(lines, indent);
+}
+
+ReportFile::ReportFile(std::string path) : path_(std::move(path)) {
+  if (!path_.empty() && !std::ofstream(path_, std::ios::app)) {
+    throw InputError(fmt::format("cannot write the report {}: {}", printable(path_), last_system_error()));
+  }
+}
+
+void ReportFile::write(const sim::Report& report) const {
+  if (!path_.empty() && !(std::ofstream(path_) << to_html(report) << std::flush)) {
+    throw Failure(fmt::format("cannot write the report {}: {}", printable(path_), last_system_error()));
+  }
 }
 
 void warn(std::string_view message) { fmt::print(stderr, "hearsay: {}\n", printable(message)); }

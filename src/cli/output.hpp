@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "json/json.hpp"
+#include "sim/report.hpp"
 
 namespace hearsay::cli {
 
@@ -23,6 +24,18 @@ void print_table(const Lines& lines, std::string_view indent = "");
 std::string describe_coverage(const Json& coverage);
 /// Coefficients, and why any feature was left out.
 void print_coefficients(const Json& model, std::string_view indent = "");
+
+/// Where `--report` goes. A path that cannot be written is an InputError before the work starts, not after.
+class ReportFile {
+ public:
+  /// With an empty path, it does nothing.
+  explicit ReportFile(std::string path);
+
+  void write(const sim::Report& report) const;
+
+ private:
+  std::string path_;
+};
 
 void warn(std::string_view message);
 

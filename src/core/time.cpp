@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "core/scanner.hpp"
 #include "hearsay/error.hpp"
@@ -40,9 +41,9 @@ Duration parse_duration(std::string_view text) {
 }
 
 std::string format_duration(Duration duration) {
-  for (auto unit = kUnits.rbegin(); unit != kUnits.rend(); ++unit) {
-    if (duration >= unit->length && duration % unit->length == 0s) {
-      return fmt::format("{}{}", duration / unit->length, unit->name);
+  for (const Unit& unit : std::views::reverse(kUnits)) {
+    if (duration >= unit.length && duration % unit.length == 0s) {
+      return fmt::format("{}{}", duration / unit.length, unit.name);
     }
   }
   return fmt::format("{}s", seconds(duration));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "hearsay/error.hpp"
@@ -65,6 +67,18 @@ Duration Fields::duration(const std::string& key, Duration fallback) {
   const Json* value = take(key);
   if (value != nullptr && !value->is_string()) wrong(key, "a duration such as \"30s\"");
   return value == nullptr ? fallback : parse_duration(value->get<std::string>());
+}
+
+Fields Fields::section(const std::string& key) {
+  static const Json empty = Json::object();
+  const Json* value = take(key);
+  return {value == nullptr ? empty : *value, fmt::format("[{}]", key)};
+}
+
+std::size_t Fields::choice(const std::string& key, const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, text(key, names.front()));
+  if (found == names.end()) wrong(key, "one of " + join(names));
+  return found - names.begin();
 }
 
 void Fields::expect_no_more() const {

@@ -25,6 +25,11 @@ class Fields {
   std::uint64_t whole(const std::string& key, std::uint64_t fallback, std::uint64_t low, std::uint64_t high);
   Duration duration(const std::string& key, Duration fallback);
 
+  /// The members of a nested table, which may be absent.
+  Fields section(const std::string& key);
+  /// Which of the names the text is; the first by default.
+  std::size_t choice(const std::string& key, const std::vector<std::string>& names);
+
   void expect_no_more() const;
 
  private:

@@ -25,6 +25,18 @@ LinearModel read_model(Json json, const Formula& formula) {
   return model;
 }
 
+Tangents read_tangents(Fields& fields) {
+  Tangents tangents{.count = static_cast<std::uint32_t>(
+                        fields.whole("tangents", Tangents::kDefaultCount, 1, Tangents::kMost))};
+  const std::string placement = fields.text("placement", "even");
+  if (placement != "even" && placement != "lemma")
+    throw InputError("the placement of tangents is even or lemma");
+  tangents.by_lemma = placement == "lemma";
+  if (fields.has("centre")) tangents.centre = fields.required_number("centre");
+  if (fields.has("spread")) tangents.spread = fields.required_number("spread");
+  return tangents;
+}
+
 }  // namespace
 
 WatchDefinition read_watch(const Json& json) {
@@ -49,6 +61,7 @@ WatchDefinition read_watch(const Json& json) {
     throw InputError("a wait before refitting needs automatic refit to be on");
   if (spec.refit) spec.refit_after = fields.duration("refit_after", WatchSpec::kDefaultRefitAfter);
   spec.algorithm = algorithm_named(fields.text("algorithm", "lend"));
+  if (spec.algorithm == Algorithm::kDremo) spec.tangents = read_tangents(fields);
 
   const Rule rule = spec.compile();
   if (const Json* model = fields.take("model")) {
@@ -68,6 +81,10 @@ Json write_watch(const WatchSpec& spec) {
   json["refit"] = spec.refit;
   if (spec.refit) json["refit_after"] = format_duration(spec.refit_after);
   json["algorithm"] = to_string(spec.algorithm);
+  if (spec.algorithm != Algorithm::kDremo) return json;
+  json.update({{"tangents", spec.tangents.count}, {"placement", spec.tangents.by_lemma ? "lemma" : "even"}});
+  if (spec.tangents.centre) json["centre"] = *spec.tangents.centre;
+  if (spec.tangents.spread) json["spread"] = *spec.tangents.spread;
   return json;
 }
 

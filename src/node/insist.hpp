@@ -15,7 +15,7 @@ class Insistent : Pinned {
 
   /// `make_query` is called for each try.
   template <class MakeQuery, class Suffices, class Finish>
-  void ask(MakeQuery make_query, Suffices suffices, Finish finish) {
+  void ask(const MakeQuery& make_query, const Suffices& suffices, const Finish& finish) {
     attempt(make_query, suffices, finish, fleet_.env.now() + fleet_.env.profile().collect_limit);
   }
 
@@ -30,7 +30,7 @@ class Insistent : Pinned {
 
  private:
   template <class MakeQuery, class Suffices, class Finish>
-  void attempt(MakeQuery make_query, Suffices suffices, Finish finish, Time deadline) {
+  void attempt(const MakeQuery& make_query, const Suffices& suffices, const Finish& finish, Time deadline) {
     fleet_.collect.ask(make_query(), wire::Purpose::kQuery, [=, this](const auto& result) {
       if ((fleet_.census.reached_all(result) && suffices(result)) || fleet_.env.now() >= deadline ||
           !fleet_.overlay.seeds.joined()) {

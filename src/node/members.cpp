@@ -84,7 +84,7 @@ void Members::retire(const std::string& node, Done<wire::Member> done) {
   });
 }
 
-void Members::leave(std::function<void()> done) {
+void Members::leave(const std::function<void()>& done) {
   if (!fleet_.overlay.seeds.joined())
     throw Failure("this agent has not joined the fleet, so it cannot tell it of leaving");
   fleet_.census.record_departure(fleet_.env.self(), member_of(fleet_.overlay.peers.self(), kLeft));

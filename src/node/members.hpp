@@ -24,7 +24,7 @@ class Members : Pinned {
   /// Stops expecting a failed node, given by name or id.
   void retire(const std::string& node, Done<wire::Member> done);
   /// Stops expecting this node. `done` runs once the fleet has been told.
-  void leave(std::function<void()> done);
+  void leave(const std::function<void()>& done);
 
   [[nodiscard]] wire::MembersQuery::Answer answer(const wire::MembersQuery& query) const;
   [[nodiscard]] wire::CountQuery::Answer answer(const wire::CountQuery& query) const;

@@ -46,8 +46,9 @@ auto with_first(const Use& use, Part& part, Others&... others) {
 
 Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
     : env_(id_for(saved, context), config.profile, context),
-      fleet_(env_, overlay_settings(env_.self(), config, saved), saved.entries,
-             [this](const wire::Query& query) { return answer(query); }),
+      fleet_(
+          env_, overlay_settings(env_.self(), config, saved), saved.entries,
+          [this](const wire::Query& query) { return answer(query); }, config.other_monitor),
       insistent_(fleet_),
       members_(fleet_, insistent_, config.retire_after),
       watches_(fleet_),

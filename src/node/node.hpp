@@ -18,6 +18,7 @@ struct NodeConfig {
   bool must_join = false;  ///< Until it has, its answers say that they are not the fleet's.
   bool discovers = true;   ///< False keeps the node to the peers that it is given, for a fixed tree.
   Duration retire_after{};
+  MonitorFactory other_monitor;  ///< If set, every watch runs on this algorithm. All nodes must agree.
 };
 
 /// What a node needs again after a restart. wire/codec.hpp has the rules for changing it.

@@ -14,8 +14,8 @@ wire::Answer empty_answer(const wire::Query& query) {
 
 }  // namespace
 
-Collect::Round::Round(Collect& collect, const wire::Ask& question)
-    : ask(question),
+Collect::Round::Round(Collect& collect, wire::Ask question)
+    : ask(std::move(question)),
       began(collect.env_.now()),
       own_part(collect.env_,
                [&collect, this] {

@@ -40,7 +40,7 @@ class Collect : Pinned {
 
  private:
   struct Round {
-    Round(Collect& collect, const wire::Ask& question);
+    Round(Collect& collect, wire::Ask question);
 
     wire::Ask ask;
     Time began;

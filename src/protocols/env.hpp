@@ -39,7 +39,7 @@ class Signal {
 class Lifeline {
  public:
   template <class Callback>
-  auto guard(Callback callback) const {
+  [[nodiscard]] auto guard(Callback callback) const {
     return [alive = std::weak_ptr(token_), callback = std::move(callback)](auto&&... arguments) {
       if (!alive.expired()) callback(std::forward<decltype(arguments)>(arguments)...);
     };

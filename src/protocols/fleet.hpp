@@ -1,18 +1,20 @@
 #pragma once
 
 #include "protocols/census.hpp"
+#include "protocols/watch/monitor.hpp"
 
 namespace hearsay {
 
 /// What a node's features share: the overlay, and the protocols that span the whole fleet.
 struct Fleet : Pinned {
   Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
-        std::function<wire::Answer(const wire::Query&)> answer_locally)
+        std::function<wire::Answer(const wire::Query&)> answer_locally, MonitorFactory monitor_factory)
       : env(environment),
         overlay(env, settings),
         registry(overlay, saved),
         collect(overlay, std::move(answer_locally)),
-        census(overlay, registry, collect) {}
+        census(overlay, registry, collect),
+        other_monitor(std::move(monitor_factory)) {}
 
   /// Whether this node is the one that announces states and fits models for the nodes in reach.
   [[nodiscard]] bool leads() const {
@@ -24,6 +26,7 @@ struct Fleet : Pinned {
   Registry registry;
   Collect collect;
   Census census;
+  MonitorFactory other_monitor;
 };
 
 }  // namespace hearsay

@@ -71,6 +71,17 @@ std::optional<Real> statistic(const Watch& watch, const std::array<Pool, 2>& sou
               squares_about(rows, settings.intercept == Intercept::kFitted ? mean : 0));
 }
 
+// False if a row has just left a time window, since a node may keep it for as long as the rest of its slice.
+bool gather(const std::deque<Central::Row>& window, const WatchSpec& spec, Time now, Pool& pool) {
+  bool certain = true;
+  for (const Central::Row& row : window) {
+    const Duration age = now - (spec.rows > 0 ? window.back() : row).arrived;
+    if (age < spec.window) pool.push_back(&row);
+    if (age >= spec.window && age < scaled(spec.window, 1.02)) certain = false;
+  }
+  return certain;
+}
+
 std::string label_of(const Rows& rows, std::size_t row, const Peer& node, const std::string& label) {
   const auto column = rows.labels.find(label);
   if (column != rows.labels.end() && !column->second[row].empty()) return column->second[row];
@@ -131,14 +142,8 @@ std::map<std::string, Central::Truth> Central::truth(const Watch& watch) const {
     const auto kept = watches.find(watch.key());
     if (kept == watches.end() || kept->second.generation != watch.stamp().generation()) continue;
     for (const auto& [which, window] : kept->second.windows) {
-      Pool& pool = pools[which.first].at(which.second);
-      if (now - window.back().arrived >= spec.window) continue;
-      for (const Row& row : window) {
-        const Duration age = spec.rows > 0 ? 0s : now - row.arrived;
-        if (age < spec.window) pool.push_back(&row);
-        // A node may keep a row for as long as the rest of its slice.
-        if (age >= spec.window && age < scaled(spec.window, 1.02)) truths[which.first].certain = false;
-      }
+      if (!gather(window, spec, now, pools[which.first].at(which.second)))
+        truths[which.first].certain = false;
     }
   }
 

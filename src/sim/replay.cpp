@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <set>
-
 #include "sim/central.hpp"
 #include "sim/fleets.hpp"
 
@@ -15,28 +12,6 @@ const std::string kName = "replay";
 // Simulated time for each period: enough for every wait that could delay a state.
 constexpr Duration kPeriod = Announcer::kHold + 1min;
 constexpr Duration kReadBeforeEnd = 15s;
-
-Rows take(const Rows& all, const std::vector<std::size_t>& picked) {
-  Rows rows{.size = picked.size()};
-  const auto copy = [&](const auto& from, auto& to) {
-    for (const std::size_t row : picked) to.push_back(from[row]);
-  };
-  for (const auto& [name, column] : all.numbers) copy(column, rows.numbers[name]);
-  for (const auto& [name, column] : all.labels) copy(column, rows.labels[name]);
-  if (!all.weights.empty()) copy(all.weights, rows.weights);
-  return rows;
-}
-
-void deal(const Recording& recording, std::size_t period, const Rule& rule, Central& central) {
-  std::map<Host, std::vector<std::size_t>> hands;
-  for (const std::size_t row : recording.periods[period]) hands[recording.node_of_row[row]].push_back(row);
-  std::set<std::string> streams;
-  for (const Source& source : rule.sources) streams.insert(source.stream);
-  for (const auto& [host, hand] : hands) {
-    const Rows rows = take(recording.rows, hand);
-    for (const std::string& stream : streams) central.feed(host, stream, rows);
-  }
-}
 
 ReplayedPeriod read(Simulation& simulation, const Central& central) {
   const WatchReport report = show_watch(simulation, 0, kName);
@@ -64,7 +39,7 @@ Replayed replay(const Recording& recording, WatchSpec spec, const std::optional<
 
   Simulation simulation(seed);
   Central central(simulation);
-  for (const std::string& name : recording.nodes)
+  for (const std::string& name : recording.node_names)
     simulation.add({.name = name, .profile = with_slow_upkeep({})}, {0});
   form_fleet(simulation);
   add_watch(simulation, 0, kName, spec, model);
@@ -74,7 +49,9 @@ Replayed replay(const Recording& recording, WatchSpec spec, const std::optional<
 
   const Time start = simulation.now() + 1s;
   for (std::size_t period = 0; period < recording.periods.size(); ++period) {
-    simulation.at(start + (kPeriod * period), [&, period] { deal(recording, period, rule, central); });
+    simulation.at(start + (kPeriod * period), [&, period] {
+      recording.deal(period, simulation.size(), rule, std::bind_front(&Central::feed, &central));
+    });
   }
   Replayed replayed;
   simulation.run_until(start);
@@ -92,12 +69,11 @@ Replayed replay(const Recording& recording, WatchSpec spec, const std::optional<
     simulation.run_until(start + (kPeriod * period) - kReadBeforeEnd);
     ReplayedPeriod& result = replayed.periods.emplace_back(read(simulation, central));
     result.fired = std::exchange(fired, false) || result.state == State::kFiring;
-    result.traffic = simulation.sent(wire::Purpose::kWatch) - replayed.traffic;
+    result.traffic = simulation.sent_for_watches() - replayed.traffic;
     replayed.traffic += result.traffic;
     progress(static_cast<double>(period) / static_cast<double>(recording.periods.size()));
   }
-  replayed.skipped = recording.rows.size + show_watch(simulation, 0, kName).skipped;
-  for (const auto& dealt : recording.periods) replayed.skipped -= dealt.size();
+  replayed.skipped = recording.undealt + show_watch(simulation, 0, kName).skipped;
   return replayed;
 }
 

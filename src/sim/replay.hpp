@@ -6,19 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "core/rows.hpp"
 #include "node/watch/records.hpp"
 #include "protocols/traffic.hpp"
+#include "sim/recording.hpp"
 
 namespace hearsay::sim {
-
-/// Recorded rows, to be dealt to simulated nodes one period after another.
-struct Recording {
-  Rows rows;
-  std::vector<std::string> nodes;
-  std::vector<std::size_t> node_of_row;
-  std::vector<std::vector<std::size_t>> periods;  ///< The rows of each.
-};
 
 /// As things stand at the period's end.
 struct ReplayedPeriod {

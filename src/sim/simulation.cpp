@@ -103,6 +103,7 @@ void Simulation::move(Host host) { hosts_[host]->address = new_address(host); }
 bool Simulation::is_up(Host host) const { return hosts_[host]->node.has_value(); }
 bool Simulation::is_paused(Host host) const { return hosts_[host]->paused_until > now_; }
 const Node& Simulation::node(Host host) const { return hosts_[host]->node.value(); }
+const Address& Simulation::address(Host host) const { return hosts_[host]->address; }
 NodeConfig& Simulation::config(Host host) { return hosts_[host]->config; }
 Saved& Simulation::disk(Host host) { return hosts_[host]->disk; }
 

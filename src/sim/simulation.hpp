@@ -53,11 +53,16 @@ class Simulation : Pinned {
   [[nodiscard]] bool is_paused(Host host) const;
   [[nodiscard]] std::vector<Host> hosts_up() const;
   [[nodiscard]] const Node& node(Host host) const;
+  [[nodiscard]] const Address& address(Host host) const;
   NodeConfig& config(Host host);
   Saved& disk(Host host);
   /// By all nodes, in all their runs.
   [[nodiscard]] Usage sent(wire::Purpose purpose) const;
   [[nodiscard]] Usage sent() const;
+  /// All that watches have caused, confirmations and refits included.
+  [[nodiscard]] Usage sent_for_watches() const {
+    return sent(wire::Purpose::kWatch) += sent(wire::Purpose::kAlert);
+  }
   /// Covers every datagram delivered, and when.
   [[nodiscard]] Hash trace_hash() const { return trace_; }
   Random& random() { return random_; }

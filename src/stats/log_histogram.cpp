@@ -6,6 +6,8 @@
 namespace hearsay {
 namespace {
 
+using Bucket = std::pair<std::int32_t, double>;
+
 constexpr double kPerDoubling = 64;
 // Lifts the bucket of the smallest double, 2^-1074, above 0.
 constexpr std::int32_t kBias = 1075 * 64;
@@ -30,13 +32,23 @@ void LogHistogram::cover(double low, double high) {
 
 void LogHistogram::add(double value, double weight) {
   cover(value, value);
-  buckets_[key_of(value)] += weight;
+  const std::int32_t key = key_of(value);
+  auto bucket = std::ranges::lower_bound(buckets_, key, {}, &Bucket::first);
+  if (bucket == buckets_.end() || bucket->first != key) bucket = buckets_.emplace(bucket, key, 0);
+  bucket->second += weight;
 }
 
 void LogHistogram::merge(const LogHistogram& other) {
   if (other.buckets_.empty()) return;
   cover(other.min_, other.max_);
-  for (const auto& [key, weight] : other.buckets_) buckets_[key] += weight;
+  std::vector<Bucket> both;
+  both.reserve(buckets_.size() + other.buckets_.size());
+  std::ranges::merge(buckets_, other.buckets_, std::back_inserter(both));
+  buckets_.clear();
+  for (const Bucket& bucket : both) {
+    if (buckets_.empty() || buckets_.back().first != bucket.first) buckets_.emplace_back(bucket.first, 0);
+    buckets_.back().second += bucket.second;
+  }
 }
 
 std::optional<double> LogHistogram::quantile(double part, double whole) const {
@@ -51,7 +63,8 @@ std::optional<double> LogHistogram::quantile(double part, double whole) const {
 }
 
 bool LogHistogram::valid() const {
-  return min_ <= max_ && std::ranges::all_of(buckets_, [](const auto& bucket) { return bucket.second > 0; });
+  return min_ <= max_ && std::ranges::is_sorted(buckets_) &&
+         std::ranges::all_of(buckets_, [](const auto& bucket) { return bucket.second > 0; });
 }
 
 }  // namespace hearsay

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <tuple>
+#include <vector>
 
 namespace hearsay {
 
@@ -23,8 +23,8 @@ class LogHistogram {
  private:
   void cover(double low, double high);
 
-  // Keys are in the order of their values: negative for negative values, and 0 for zero.
-  std::map<std::int32_t, double> buckets_;
+  // Sorted by key. Keys are in the order of their values: negative for negative values, and 0 for zero.
+  std::vector<std::pair<std::int32_t, double>> buckets_;
   double min_ = 0;
   double max_ = 0;
 };

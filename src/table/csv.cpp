@@ -156,18 +156,18 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
 
 class CsvRecords final : public Records {
  public:
-  CsvRecords(Input& input, std::string_view start, const Layout& layout)
-      : input_(input), splitter_(layout.separator) {
+  CsvRecords(Input& input, std::string_view start, const Layout& layout, bool has_header)
+      : input_(input), splitter_(layout.separator), first_row_waits_(!has_header) {
     splitter_.push(start);
     for (std::size_t row = 0; row <= layout.header; ++row) pull();
     if (cells.size() > limits::kColumns) {
       throw InputError(fmt::format("{} has more than {} columns", input.name, limits::kColumns));
     }
-    for (const std::string_view name : cells) columns.emplace_back(trim(name));
+    for (const std::string_view name : cells) columns.emplace_back(has_header ? trim(name) : "");
   }
 
   bool next() override {
-    if (!pull()) return false;
+    if (!std::exchange(first_row_waits_, false) && !pull()) return false;
     while (cells.size() > columns.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() <= columns.size()) return true;
     throw InputError(
@@ -198,13 +198,14 @@ class CsvRecords final : public Records {
 
   Input& input_;
   Splitter splitter_;
+  bool first_row_waits_;
   bool ended_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::optional<char> separator,
-                                  const std::vector<std::string>& wanted) {
+                                  const std::vector<std::string>& wanted, bool has_header) {
   std::vector<std::string> keys;
   std::ranges::transform(wanted, std::back_inserter(keys), column_key);
   const std::string_view head = start.substr(0, 64 * limits::kKiB);
@@ -213,7 +214,7 @@ std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::opt
     const Layout layout = layout_of(sample_of(head, candidate), candidate, keys);
     if (!best || layout.merit > best->merit) best = layout;
   }
-  return std::make_unique<CsvRecords>(input, start, best.value_or(Layout()));
+  return std::make_unique<CsvRecords>(input, start, best.value_or(Layout()), has_header);
 }
 
 }  // namespace hearsay

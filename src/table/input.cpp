@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include <bit>
 #include <filesystem>
 #include <memory>
 
@@ -44,7 +45,7 @@ class File {
         const std::string_view piece = read_raw();
         if (first) zipped_ = piece.starts_with('\x1f');
         if (!zipped_ || (piece.empty() && at_end_of_zip_)) return piece;
-        zip_.next_in = static_cast<const Bytef*>(static_cast<const void*>(piece.data()));
+        zip_.next_in = std::bit_cast<const Bytef*>(piece.data());
         zip_.avail_in = static_cast<uInt>(piece.size());
       }
       if (const std::string_view piece = unzip(); !piece.empty()) return piece;
@@ -72,7 +73,7 @@ class File {
   std::string_view unzip() {
     // Files joined with cat are a valid gzip file.
     if (at_end_of_zip_) inflateReset(&zip_);
-    zip_.next_out = static_cast<Bytef*>(static_cast<void*>(text_.data()));
+    zip_.next_out = std::bit_cast<Bytef*>(text_.data());
     zip_.avail_out = kPieceBytes;
     const int status = inflate(&zip_, Z_NO_FLUSH);
     at_end_of_zip_ = status == Z_STREAM_END;

@@ -30,7 +30,7 @@ class Records {
 // `start` is what has been read of the input already, enough to find the layout from.
 // `wanted` names columns that the caller will ask for, which tells the header from a title above it.
 std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::optional<char> separator,
-                                  const std::vector<std::string>& wanted);
+                                  const std::vector<std::string>& wanted, bool has_header);
 std::unique_ptr<Records> read_json_lines(Input& input, std::string_view start);
 
 }  // namespace hearsay

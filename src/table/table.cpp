@@ -63,8 +63,9 @@ Table::Table(Input input, TableOptions options) : input_(std::move(input)), opti
     throw InputError(
         fmt::format("{} is a JSON array; give one object a line, as jq -c '.[]' does", input_.name));
   }
-  records_ = text.starts_with('{') ? read_json_lines(input_, start)
-                                   : read_csv(input_, start, options_.separator, options_.wanted);
+  records_ = text.starts_with('{')
+                 ? read_json_lines(input_, start)
+                 : read_csv(input_, start, options_.separator, options_.wanted, options_.has_header);
 }
 
 bool Table::next() {

@@ -16,6 +16,7 @@ struct TableOptions {
   bool decimal_comma = false;
   /// Columns that the caller will ask for.
   std::vector<std::string> wanted;
+  bool has_header = true;  ///< If not, the columns have no names, and the first row says how many there are.
   /// For one batch of a larger file: errors then count rows from here, not lines.
   std::optional<std::uint64_t> first_row;
 };

@@ -30,7 +30,7 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
 }  // namespace
 
 std::string_view to_string(Purpose purpose) {
-  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "watch"};
+  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "alert", "watch"};
   return kNames.at(static_cast<std::size_t>(purpose));
 }
 

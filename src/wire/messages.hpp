@@ -18,7 +18,16 @@
 namespace hearsay::wire {
 
 /// What traffic is for. A datagram that serves several is charged to the last of them in this list.
-enum class Purpose : std::uint8_t { kLiveness, kRing, kTree, kRules, kQuery, kWatch, kLast = kWatch };
+enum class Purpose : std::uint8_t {
+  kLiveness,
+  kRing,
+  kTree,
+  kRules,
+  kQuery,
+  kAlert,  ///< Confirming and announcing states, and fitting and spreading models.
+  kWatch,  ///< Keeping verdicts right.
+  kLast = kWatch
+};
 std::string_view to_string(Purpose purpose);
 
 struct Contact {
@@ -217,21 +226,33 @@ struct Sync {
 
 // Watches
 
-/// Lend, child to parent: where the subtree stands, and how many shares of the loan it draws.
+/// Lend, child to parent: where the subtree stands, and what it draws loans on.
 struct Report {
   Sums sums;
   double shares = 0;
-  bool operator==(const Report&) const = default;
-  [[nodiscard]] bool valid() const { return shares >= 0; }
-  static auto fields(auto& self) { return std::tie(self.sums, self.shares); }
+  /// Stakes: the sizes of its nodes' own excesses, added up for those above the threshold and those below.
+  double above = 0;
+  double below = 0;
+  bool repaid = false;      ///< The whole subtree has answered a recall, so these are its true sums.
+  std::uint32_t spent = 0;  ///< Reports made in the subtree since its last, this one included.
+
+  [[nodiscard]] bool valid() const { return shares >= 0 && above >= 0 && below >= 0; }
+  static auto fields(auto& self) {
+    return std::tie(self.sums, self.shares, self.above, self.below, self.repaid, self.spent);
+  }
 };
 
-/// Lend, parent to child: the verdict, and the loan for each share. With no loan, every change is reported.
+/// Lend, parent to child: the verdict, and the terms of the loans.
 struct Policy {
   bool breached = false;
-  std::optional<Sums> loan;
+  std::optional<Sums> loan;  ///< For each share. With none this is a recall, and every change is reported.
+  double per_stake = 0;      ///< More excess, for each unit of stake on the verdict's side.
+  double band = 0;           ///< A node returns a surplus of this many loans. With 0 it keeps any surplus.
+
+  [[nodiscard]] bool keeps_surplus() const { return loan && band == 0; }
+  [[nodiscard]] bool valid() const { return band == 0 || band >= 1; }
   bool operator==(const Policy&) const = default;
-  static auto fields(auto& self) { return std::tie(self.breached, self.loan); }
+  static auto fields(auto& self) { return std::tie(self.breached, self.loan, self.per_stake, self.band); }
 };
 
 /// Child to parent: the subtree's rows, counted no further than the rule needs.
@@ -240,7 +261,13 @@ struct RowCount {
   static auto fields(auto& self) { return std::tie(self.rows); }
 };
 
-using WatchBody = std::variant<Report, Policy, RowCount>;
+/// DReMo, to any neighbour: the part of the sender's knowledge that it chooses to share.
+struct Share {
+  Sums sums;
+  static auto fields(auto& self) { return std::tie(self.sums); }
+};
+
+using WatchBody = std::variant<Report, Policy, RowCount, Share>;
 
 struct WatchNews {
   std::uint64_t tag = 0;  ///< Names the watch and the versions of its rule and model.

@@ -1,6 +1,6 @@
 // Runs seeded fault trials on every core:  campaign FIRST COUNT [MOST_NODES [FAULT_SECONDS [ALGORITHM]]]
 // With a COUNT of 1, it tells the story of that seed.
-#include "sim/campaign.hpp"
+#include "sim/faults/campaign.hpp"
 
 #include <fmt/core.h>
 

@@ -110,6 +110,12 @@ class Fleet:
     def await_state(self, state, within=5):
         eventually(lambda: all(agent.state() == state for agent in self.running()), within)
 
+    def await_states(self, by_name, within=5):
+        def states(agent):
+            return {watch["name"]: watch["state"] for watch in agent.ask("watch", "list")["watches"]}
+
+        eventually(lambda: all(states(agent) == by_name for agent in self.running()), within)
+
 
 @pytest.fixture
 def fleet(tmp_path):

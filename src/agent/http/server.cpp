@@ -51,7 +51,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Step then(void (Connection::*next)(), Duration time_allowed) {
     deadline_.expires_after(time_allowed);
     deadline_.async_wait([weak = weak_from_this()](ErrorCode error) {
-      if (const auto self = weak.lock(); self && !error) self->socket_.close(error);
+      if (const auto self = weak.lock(); self && !error) std::ignore = self->socket_.close(error);
     });
     return [self = shared_from_this(), next](const ErrorCode& error, std::size_t /*bytes*/) {
       self->deadline_.cancel();
@@ -111,7 +111,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Closing with unread data would reset the connection, and the client would miss the response.
   void hang_up() {
     ErrorCode ignored;
-    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
     drain_until_ = asio::steady_timer::clock_type::now() + kDrainTime;
     drain();
   }
@@ -148,7 +148,7 @@ struct Server::Listener {
         });
         return;
       }
-      socket.set_option(tcp::no_delay(true), error);
+      std::ignore = socket.set_option(tcp::no_delay(true), error);
       // Each connection holds the handlers, which therefore count them.
       const bool full = static_cast<std::size_t>(handlers.use_count()) > limits::kConnections;
       const auto connection = std::make_shared<Connection>(std::move(socket), handlers);

@@ -172,7 +172,8 @@ class Demo {
     const auto line = [&](double amount, const char* what) {
       say(fmt::format("  {:>9}  {}", format_bytes(amount), what));
     };
-    line(bytes["watch"], "for the watch: reports, confirmations, alerts and automatic refits");
+    line(bytes["watch"] + bytes["alert"],
+         "for the watch: reports, confirmations, alerts and automatic refits");
     line(bytes["liveness"] + bytes["ring"] + bytes["tree"] + bytes["rules"],
          "to form the fleet and keep it up");
     line(bytes["query"], "to answer this demo's own questions");

@@ -2,19 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <limits>
-
 #include "agent/api/views.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "json/watch_json.hpp"
-#include "table/dates.hpp"
 
 namespace hearsay::cli {
 namespace {
 
 constexpr std::uint64_t kMostNodes = 10'000;
-constexpr std::size_t kMostPeriods = 100'000;
 
 std::optional<DateOrder> date_order(const Arguments& arguments) {
   const std::string order = column_key(arguments.text("--date-order"));
@@ -24,64 +20,25 @@ std::optional<DateOrder> date_order(const Arguments& arguments) {
   return order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
 }
 
-Rows read_rows(const Arguments& arguments, const WatchSpec& spec) {
-  Selection selection{.labels = {arguments.text("--time")}, .weight = arguments.text("--weight-column")};
-  if (arguments.has("--node-column")) selection.labels.push_back(arguments.text("--node-column"));
-  std::vector<std::string> labels;
-  if (!spec.by.empty()) labels.push_back(column_key(spec.by));
-  for (const Source& source : spec.compile().sources) {
-    for (const Term& term : source.terms) selection.numbers.push_back(term.column);
-    for (const LabelFilter& filter : source.filters) labels.push_back(filter.label);
+sim::Recording read_recording(const Arguments& arguments, const WatchSpec& spec) {
+  if (arguments.has("--nodes") == arguments.has("--node-column")) {
+    throw InputError("say how rows are dealt to nodes: either --nodes N or --node-column COLUMN");
   }
-  TableOptions options = read_table_options(arguments);
-  options.wanted = selection.numbers;
-  options.wanted.push_back(arguments.text("--time"));
-  Table table(Input::open(arguments.text("FILE")), options);
-  // Every node has its name as the label `node`.
-  std::ranges::copy_if(labels, std::back_inserter(selection.labels),
-                       [&](const std::string& label) { return label != "node" || table.has(label); });
-  return table.read(selection, std::numeric_limits<std::size_t>::max());
-}
-
-struct Dealt {
-  sim::Recording recording;
-  std::vector<std::int64_t> starts;
-};
-
-Dealt deal(const Arguments& arguments, Rows rows) {
-  const Period period(arguments.text("--every"));
-  const auto times = parse_times(rows.labels.at(column_key(arguments.text("--time"))), date_order(arguments));
-  const std::vector<std::string>* sites =
-      arguments.has("--node-column") ? &rows.labels.at(column_key(arguments.text("--node-column"))) : nullptr;
-
-  Dealt dealt;
-  sim::Recording& recording = dealt.recording;
   const std::uint64_t nodes = arguments.whole("--nodes", 0, 1, kMostNodes);
-  for (std::uint64_t node = 1; node <= nodes; ++node) recording.nodes.push_back(fmt::format("node-{}", node));
-  recording.node_of_row.resize(rows.size);
-  std::map<std::string, std::size_t> node_of_site;
-  std::map<std::int64_t, std::vector<std::size_t>> periods;
-  for (std::size_t row = 0; row < rows.size; ++row) {
-    const auto& time = times[row];
-    if (!time || (sites != nullptr && (*sites)[row].empty())) continue;
-    std::vector<std::size_t>& members = periods[period.start_of(*time)];
-    if (sites != nullptr && node_of_site.emplace((*sites)[row], node_of_site.size()).second)
-      recording.nodes.push_back((*sites)[row]);
-    recording.node_of_row[row] = sites != nullptr ? node_of_site.at((*sites)[row]) : members.size() % nodes;
-    members.push_back(row);
+  auto recording = sim::Recording::read(Input::open(arguments.text("FILE")), spec,
+                                        {.time_column = arguments.text("--time"),
+                                         .period = arguments.text("--every"),
+                                         .node_column = arguments.text("--node-column"),
+                                         .weight_column = arguments.text("--weight-column"),
+                                         .date_order = date_order(arguments),
+                                         .table = read_table_options(arguments)});
+  if (recording.node_names.size() > kMostNodes) {
+    throw InputError(fmt::format("that column makes {} nodes, and the limit is {}",
+                                 recording.node_names.size(), kMostNodes));
   }
-  if (periods.empty())
-    throw InputError(fmt::format("no row has a time in the column {}", quote(arguments.text("--time"))));
-  if (recording.nodes.size() > kMostNodes || periods.size() > kMostPeriods) {
-    throw InputError(fmt::format("that makes {} nodes and {} periods, and the limits are {} and {}",
-                                 recording.nodes.size(), periods.size(), kMostNodes, kMostPeriods));
-  }
-  for (auto& [start, members] : periods) {
-    dealt.starts.push_back(start);
-    recording.periods.push_back(std::move(members));
-  }
-  recording.rows = std::move(rows);
-  return dealt;
+  for (std::uint64_t node = 1; node <= nodes; ++node)
+    recording.node_names.push_back(fmt::format("node-{}", node));
+  return recording;
 }
 
 Json period_view(std::int64_t start, const sim::ReplayedPeriod& period) {
@@ -99,34 +56,7 @@ Json period_view(std::int64_t start, const sim::ReplayedPeriod& period) {
   return json;
 }
 
-Json run(const Arguments& arguments) {
-  if (arguments.has("--nodes") == arguments.has("--node-column")) {
-    throw InputError("say how rows are dealt to nodes: either --nodes N or --node-column COLUMN");
-  }
-  const WatchDefinition watch = read_watch(read_watch_options(arguments));
-  const Dealt dealt = deal(arguments, read_rows(arguments, watch.spec));
-  Progress progress("replaying");
-  const sim::Replayed replayed =
-      sim::replay(dealt.recording, watch.spec, watch.model, arguments.whole("--seed", 1, 0, ~0ULL),
-                  [&](double share) { progress.update(share); });
-
-  Json result{{"rule", watch.spec.rule}, {"nodes", dealt.recording.nodes.size()}};
-  if (const auto formula = watch.spec.compile().formula; formula && replayed.first_model) {
-    result["model"] = view(*formula, *replayed.first_model);
-  }
-  for (std::size_t i = 0; i < dealt.starts.size(); ++i)
-    result["periods"].push_back(period_view(dealt.starts[i], replayed.periods[i]));
-  result["skipped"] = replayed.skipped;
-  result.update(view(replayed.traffic));
-  return result;
-}
-
-void show(const Json& result) {
-  if (result.contains("model")) {
-    fmt::print("Model, fitted on the first period:\n");
-    print_coefficients(result["model"], "  ");
-    fmt::print("\n");
-  }
+Lines table_of(const Json& result) {
   Lines lines{{"START", "STATE", "VALUE", "ROWS", "AGREEING", "MESSAGES", "NOTE"}};
   for (const Json& period : result.at("periods")) {
     std::string note = plain(period, "reason") + plain(period, "firing_groups");
@@ -136,12 +66,65 @@ void show(const Json& result) {
                      plain(period, "rows"), fmt::format("{:.0f}%", 100 * period.value("agreeing", 0.0)),
                      plain(period, "messages"), note});
   }
-  print_table(lines);
-  fmt::print(
-      "\n{} nodes sent {} messages for this watch: {} with headers and acknowledgements. {} rows were "
-      "skipped.\n",
+  return lines;
+}
+
+std::string footnote(const Json& result) {
+  return fmt::format(
+      "{} nodes sent {} messages for this watch: {} with headers and acknowledgements. {} rows were skipped.",
       plain(result, "nodes"), plain(result, "messages"), format_bytes(result.value("bytes", 0.0)),
       plain(result, "skipped"));
+}
+
+sim::Report report_of(const Json& result, double threshold) {
+  sim::Chart values{
+      .section = "By period", .title = "The value at the period's end", .series = {{"threshold"}, {"value"}}};
+  sim::Chart costs{
+      .section = "By period", .title = "Messages", .series = {{"fired"}, {"did not fire"}}, .bars = true};
+  for (const Json& period : result.at("periods")) {
+    const std::string start = plain(period, "start");
+    values.x.push_back(start.substr(0, start.find("T00:00:00")));
+    values.series[0].values.push_back(threshold);
+    values.series[1].values.push_back(period.at("value"));
+    const bool fired = period.value("fired", false);
+    costs.series[0].values.push_back(fired ? period.at("messages") : Json());
+    costs.series[1].values.push_back(fired ? Json() : period.at("messages"));
+  }
+  costs.x = values.x;
+  return {.title = "Replay of " + plain(result, "rule"),
+          .note = footnote(result),
+          .table = table_of(result),
+          .charts = {values, costs}};
+}
+
+Json run(const Arguments& arguments) {
+  const WatchDefinition watch = read_watch(read_watch_options(arguments));
+  const Rule rule = watch.spec.compile();
+  const sim::Recording recording = read_recording(arguments, watch.spec);
+  const ReportFile file(arguments.text("--report"));
+  Progress progress("replaying");
+  const sim::Replayed replayed =
+      sim::replay(recording, watch.spec, watch.model, arguments.whole("--seed", 1, 0, ~0ULL),
+                  [&](double share) { progress.update(share); });
+
+  Json result{{"rule", watch.spec.rule}, {"nodes", recording.node_names.size()}};
+  if (rule.formula && replayed.first_model) result["model"] = view(*rule.formula, *replayed.first_model);
+  for (std::size_t i = 0; i < recording.periods.size(); ++i)
+    result["periods"].push_back(period_view(recording.periods[i].start, replayed.periods[i]));
+  result["skipped"] = replayed.skipped;
+  result.update(view(replayed.traffic));
+  file.write(report_of(result, rule.statistic->settings().threshold));
+  return result;
+}
+
+void show(const Json& result) {
+  if (result.contains("model")) {
+    fmt::print("Model, fitted on the first period:\n");
+    print_coefficients(result["model"], "  ");
+    fmt::print("\n");
+  }
+  print_table(table_of(result));
+  fmt::print("\n{}\n", footnote(result));
 }
 
 }  // namespace
@@ -155,7 +138,8 @@ Command replay_command() {
       {"--nodes", "N", "Deal each period's rows round this many nodes"},
       {"--node-column", "COLUMN", "Or have one node for each value of this column"},
       {"--date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2024"},
-      {"--seed", "N", "Chooses the nodes' ids, and so the tree (default: 1)"}};
+      {"--seed", "N", "Chooses the nodes' ids, and so the tree (default: 1)"},
+      {"--report", "FILE", "Also write an HTML page of plots"}};
   return {.name = "replay",
           .help = "Find when a rule would have fired on a file, and at what cost, on a simulated fleet",
           .options = own + rule_options() + table_options(),

@@ -85,6 +85,9 @@ Rule Rule::parse(std::string_view text) {
   settings.threshold = scanner.number("a threshold (only '<' and '>' compare)");
   scanner.expect_end();
 
+  for (Source& source : rule.sources) {
+    for (const Term& term : source.terms) source.columns.push_back(column_key(term.column));
+  }
   if (rule.formula) {
     settings.intercept = rule.formula->intercept;
     settings.coefficients = rule.formula->coefficients();

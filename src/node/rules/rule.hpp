@@ -21,7 +21,8 @@ struct LabelFilter {
 struct Source {
   std::string stream;
   std::vector<LabelFilter> filters;
-  std::vector<Term> terms;  ///< The last is the row's value; any before it are features.
+  std::vector<Term> terms;           ///< The last is the row's value; any before it are features.
+  std::vector<std::string> columns;  ///< Each term's, as `column_key` spells it.
 };
 
 /// A parsed rule, such as `r2(grid{site="a"}, co2 ~ demand + wind) < 0.6`.

@@ -80,7 +80,9 @@ class RSquared final : public ModelError {
   [[nodiscard]] std::string_view obstacle(const Tally& tally, bool /*past_first_window*/) const override {
     return value(tally, {}) ? "" : "the target is constant, so r2 is undefined";
   }
-  [[nodiscard]] bool needs_polling() const override { return settings().fires_above; }
+  [[nodiscard]] bool needs_polling(bool /*past_first_window*/) const override {
+    return settings().fires_above;
+  }
 
  private:
   [[nodiscard]] bool centred() const { return settings().intercept == Intercept::kFitted; }
@@ -215,6 +217,7 @@ class Ratio final : public Statistic {
     return tally.values.weight > 0 || past_first_window ? ""
                                                         : "the numerator has no rows yet in its first window";
   }
+  [[nodiscard]] bool needs_polling(bool past_first_window) const override { return !past_first_window; }
   // A negative total would turn the comparison round.
   [[nodiscard]] bool accepts(const Row& row) const override { return !row.is_denominator || row.value >= 0; }
 

@@ -57,7 +57,7 @@ class Statistic {
     return "";
   }
   /// Whether an obstacle can arise on the clear side of the boundary, where no monitor would see it.
-  [[nodiscard]] virtual bool needs_polling() const { return false; }
+  [[nodiscard]] virtual bool needs_polling(bool /*past_first_window*/) const { return false; }
   [[nodiscard]] virtual bool needs_histogram() const { return false; }
   [[nodiscard]] virtual bool accepts(const Row& /*row*/) const { return true; }
 

@@ -80,7 +80,7 @@ Time Announcer::next_confirmation(const std::string& group, const Case& open) co
     case Verdict::kClear:
       if (!majority) return kNever;
       if (announced.state != State::kOk || announced.minority_fires) return open.not_before;
-      if (!watch_.rule().statistic->needs_polling()) return kNever;
+      if (!watch_.rule().statistic->needs_polling(watch_.feed().past_first_window())) return kNever;
       return std::max(open.not_before, open.confirmed_at + env_.profile().repair);
     case Verdict::kNone:
       return !majority || firing || announced.state == State::kUnknown ? kNever : open.not_before;
@@ -95,7 +95,7 @@ void Announcer::confirm(const std::vector<std::string>& groups) {
     std::ranges::copy(board_.announced(group).witnesses, std::back_inserter(query.witnesses));
   }
   confirming_ = true;
-  fleet_.collect.ask(query, wire::Purpose::kWatch,
+  fleet_.collect.ask(query, wire::Purpose::kAlert,
                      lifeline_.guard([this, groups, tag = watch_.tag()](const Result& result) {
                        confirming_ = false;
                        if (tag == watch_.tag() && fleet_.leads()) conclude(groups, result);
@@ -175,7 +175,7 @@ Time Announcer::held_until(Case& open, const Announcement& before, const wire::R
   // one.
   constexpr NodeId kUnnamed{};
   const bool just_lost = env_.now() - fleet_.census.last_loss() < env_.profile().collect_limit;
-  if (reading.reporting < before.coverage.reporting && open.verdict != Verdict::kBreach &&
+  if (reading.reporting < before.coverage.reporting && open.breached_since == kNever &&
       (just_lost || open.lost_since.contains(kUnnamed))) {
     lost.push_back(kUnnamed);
   }

@@ -41,7 +41,7 @@ void Board::announce(const std::string& group, const Announcement& announcement,
   entry.stamp.minor = (version * kRanks) + rank;
   entry.stamp.writer = fleet_.env.self();
   entry.value = wire::encode(announcement);
-  fleet_.registry.write(entry, wire::Purpose::kWatch);
+  fleet_.registry.write(entry, wire::Purpose::kAlert);
 }
 
 Announcement Board::announced(const std::string& group) const {

@@ -33,8 +33,9 @@ class RowReader {
   RowReader(const Rule& rule, std::size_t source, const Rows& rows, const Labels& node_labels)
       : rule_(rule), source_(rule.sources[source]), is_denominator_(source == 1), rows_(rows) {
     for (const LabelFilter& filter : source_.filters) labels_.emplace_back(filter.label, rows, node_labels);
-    for (const Term& term : source_.terms) {
-      const auto column = rows.numbers.find(column_key(term.column));
+    columns_.reserve(source_.columns.size());
+    for (const std::string& name : source_.columns) {
+      const auto column = rows.numbers.find(name);
       columns_.emplace_back(column == rows.numbers.end() ? std::span<const double>() : column->second);
     }
     terms_.resize(columns_.size());
@@ -95,16 +96,16 @@ Feed::Feed(Env& env, const Peer& node, const WatchSpec& spec, const Rule& rule,
   first_window_timer_.after(spec.window);
 }
 
-void Feed::ingest(std::string_view stream, const Rows& rows, std::vector<RowFate>& fates) {
-  for (std::size_t source = 0; source < rule_.sources.size(); ++source) {
-    if (rule_.sources[source].stream == stream) ingest(source, rows, fates);
-  }
-}
-
 void Feed::ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fates) {
   RowReader reader(rule_, source, rows, node_labels_);
-  const LabelReader group_of(column_key(spec_.by), rows, node_labels_);
+  std::optional<LabelReader> group_of;
+  if (!spec_.by.empty()) group_of.emplace(column_key(spec_.by), rows, node_labels_);
   std::map<std::string_view, Batch> batches;
+  Batch ungrouped;
+  if (!group_of) {
+    ungrouped.terms.reserve(rows.size * rule_.sources[source].terms.size());
+    ungrouped.weights.reserve(rows.size);
+  }
   std::optional<std::string> lacked;
   for (std::size_t row = 0; row < rows.size; ++row) {
     if (!reader.wants(row)) continue;
@@ -114,77 +115,87 @@ void Feed::ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fa
       ++skipped_;
       lacked = std::move(lack);
     } else {
-      reader.append_to(batches[spec_.by.empty() ? "" : group_of[row]]);
+      reader.append_to(group_of ? batches[(*group_of)[row]] : ungrouped);
     }
   }
   if (lacked) skip_reason_ = fmt::format("no usable {}", quote(*lacked));
+  if (!ungrouped.weights.empty()) store(source, "", ungrouped);
   for (const auto& [group, batch] : batches) store(source, std::string(group), batch);
 }
 
-void Feed::store(std::size_t source, const std::string& group, const Batch& batch) {
-  const bool has_room = groups_.contains(group) || groups_.size() < limits::kGroups;
-  auto& [name, windows] = *groups_.try_emplace(has_room ? group : std::string(kOverflowGroup)).first;
-  while (windows.size() < rule_.sources.size())
-    windows.push_back(Window::make(spec_, rule_, windows.size(), model_));
-  windows[source]->expire(env_.now());
-  windows[source]->add(env_.now(), batch);
-  expiry_timer_.no_later_than(windows[source]->next_expiry());
-  on_change_(name);
+void Feed::Group::retally() {
+  tally = {};
+  for (const auto& window : windows) tally.merge(window->tally());
+}
+
+void Feed::store(std::size_t source, const std::string& name, const Batch& batch) {
+  const bool has_room = groups_.size() < limits::kGroups || groups_.contains(name);
+  auto& [kept_as, group] = *groups_.try_emplace(has_room ? name : std::string(kOverflowGroup)).first;
+  while (group.windows.size() < rule_.sources.size()) {
+    group.windows.push_back(Window::make(spec_, rule_, group.windows.size(), model_));
+  }
+  Window& window = *group.windows[source];
+  window.expire(env_.now());
+  window.add(env_.now(), batch);
+  expiry_timer_.no_later_than(window.next_expiry());
+  group.retally();
+  on_change_(kept_as);
 }
 
 void Feed::expire() {
-  for (const auto& [group, windows] : groups_) {
-    for (const auto& window : windows) {
-      if (window->next_expiry() <= env_.now()) {
-        window->expire(env_.now());
-        on_change_(group);
-      }
+  for (auto& [name, group] : groups_) {
+    const std::uint64_t rows = group.tally.rows;
+    for (const auto& window : group.windows) {
+      window->expire(env_.now());
       expiry_timer_.no_later_than(window->next_expiry());
     }
+    group.retally();
+    if (group.tally.rows != rows) on_change_(name);
   }
-  std::erase_if(groups_, [this](const auto& entry) { return tally(entry.first).rows == 0; });
+  std::erase_if(groups_, [](const auto& entry) { return entry.second.tally.rows == 0; });
 }
 
 void Feed::set_model(const LinearModel& model) {
   model_ = model;
-  for (const auto& [group, windows] : groups_) windows.front()->rescore();
+  for (auto& [name, group] : groups_) {
+    group.windows.front()->rescore();
+    group.retally();
+  }
 }
 
 std::vector<std::string> Feed::groups() const {
   std::vector<std::string> names;
   names.reserve(groups_.size());
-  for (const auto& [group, windows] : groups_) names.push_back(group);
+  for (const auto& [name, group] : groups_) names.push_back(name);
   return names;
 }
 
 Tally Feed::tally(const std::string& group) const {
-  Tally total;
-  if (const auto found = groups_.find(group); found != groups_.end()) {
-    for (const auto& window : found->second) total.merge(window->tally());
-  }
-  return total;
+  const auto found = groups_.find(group);
+  return found == groups_.end() ? Tally() : found->second.tally;
 }
 
 LogHistogram Feed::histogram(const std::string& group) const {
   const auto found = groups_.find(group);
   if (found == groups_.end() || !rule_.statistic->needs_histogram()) return {};
-  return found->second.front()->histogram();
+  return found->second.windows.front()->histogram();
 }
 
 RegressionSummary Feed::regression() const {
   RegressionSummary total;
-  for (const auto& [group, windows] : groups_) total.merge(windows.front()->regression());
+  for (const auto& [name, group] : groups_) total.merge(group.windows.front()->regression());
   return total;
 }
 
 std::uint64_t Feed::rows() const {
   std::uint64_t total = 0;
-  for (const auto& [group, windows] : groups_) total += tally(group).rows;
+  for (const auto& [name, group] : groups_) total += group.tally.rows;
   return total;
 }
 
 bool Feed::has_full_window() const {
-  return std::ranges::any_of(groups_, [](const auto& entry) { return entry.second.front()->is_full(); });
+  return std::ranges::any_of(groups_,
+                             [](const auto& entry) { return entry.second.windows.front()->is_full(); });
 }
 
 }  // namespace hearsay

@@ -22,7 +22,8 @@ class Feed : Pinned {
   Feed(Env& env, const Peer& node, const WatchSpec& spec, const Rule& rule,
        std::function<void(const std::string&)> on_change);
 
-  void ingest(std::string_view stream, const Rows& rows, std::vector<RowFate>& fates);
+  /// Takes rows of the stream of one of the rule's sources.
+  void ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fates);
   void set_model(const LinearModel& model);
 
   [[nodiscard]] std::vector<std::string> groups() const;
@@ -39,10 +40,14 @@ class Feed : Pinned {
   std::function<void()> on_first_window;
 
  private:
-  using Windows = std::vector<std::unique_ptr<Window>>;
+  struct Group {
+    std::vector<std::unique_ptr<Window>> windows;  ///< One for each source.
+    Tally tally;
 
-  void ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fates);
-  void store(std::size_t source, const std::string& group, const Batch& batch);
+    void retally();
+  };
+
+  void store(std::size_t source, const std::string& name, const Batch& batch);
   void expire();
 
   Env& env_;
@@ -51,7 +56,7 @@ class Feed : Pinned {
   std::function<void(const std::string&)> on_change_;
   Labels node_labels_;
   std::optional<LinearModel> model_;
-  std::map<std::string, Windows> groups_;
+  std::map<std::string, Group> groups_;
   bool past_first_window_ = false;
   std::uint64_t skipped_ = 0;
   std::string skip_reason_;

@@ -56,7 +56,7 @@ void install_model(Fleet& fleet, const Watch& watch, const Model& model) {
   stamp.minor = (std::uint64_t{model.version} * 2) + (model.origin == Model::Origin::kByHand ? 1 : 0);
   stamp.writer = fleet.env.self();
   fleet.registry.write({.key = watch.key(), .stamp = stamp, .value = wire::encode(record)},
-                       wire::Purpose::kWatch);
+                       wire::Purpose::kAlert);
 }
 
 Fitter::Fitter(Fleet& fleet, Watch& watch, Board& board)
@@ -93,7 +93,7 @@ void Fitter::review() {
 void Fitter::collect() {
   if (!wanted()) return;
   collecting_ = true;
-  fleet_.collect.ask(wire::FitQuery{watch_.tag()}, wire::Purpose::kWatch,
+  fleet_.collect.ask(wire::FitQuery{watch_.tag()}, wire::Purpose::kAlert,
                      lifeline_.guard([this, tag = watch_.tag()](const FitResult& result) {
                        collecting_ = false;
                        not_before_ = fleet_.env.now() + wait_.next();
@@ -114,7 +114,8 @@ void Fitter::conclude(const FitResult& result) {
     if (best.score > (1 - kWorthwhileGain) * rows.squared_error(watch_.model()->linear)) {
       throw Failure("the best fit is hardly better than the model in use");
     }
-    if (watch_.rule().statistic->breached(best)) {
+    // DReMo takes any fit that differs, and stops only once the coefficients barely change.
+    if (watch_.spec().algorithm != Algorithm::kDremo && watch_.rule().statistic->breached(best)) {
       throw Failure(fmt::format("even the best fit, with r2 {:.3f}, breaks the rule", model.r2.value_or(0)));
     }
     install_model(fleet_, watch_, model);

@@ -12,7 +12,7 @@
 namespace hearsay {
 namespace {
 
-constexpr std::array<std::string_view, 1> kAlgorithms{"lend"};
+constexpr std::array<std::string_view, 2> kAlgorithms{"lend", "dremo"};
 
 }  // namespace
 

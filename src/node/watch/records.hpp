@@ -13,7 +13,23 @@
 /// What the registry holds about a watch. wire/codec.hpp has the rules for changing these.
 namespace hearsay {
 
-enum class Algorithm : std::uint8_t { kLend, kLast = kLend };
+enum class Algorithm : std::uint8_t { kLend, kDremo, kLast = kDremo };
+
+/// Where DReMo's tangents go.
+struct Tangents {
+  static constexpr std::uint32_t kDefaultCount = 6;
+  static constexpr std::uint32_t kMost = 64;
+
+  std::uint32_t count = 0;
+  bool by_lemma = false;
+  /// The target's mean and standard deviation. By default those of the rows that the model was fitted to.
+  std::optional<double> centre;
+  std::optional<double> spread;
+
+  bool operator==(const Tangents&) const = default;
+  [[nodiscard]] bool valid() const { return count <= kMost; }
+  static auto fields(auto& self) { return std::tie(self.count, self.by_lemma, self.centre, self.spread); }
+};
 
 /// A watch, as a user defines it.
 struct WatchSpec {
@@ -30,6 +46,7 @@ struct WatchSpec {
   bool refit = false;
   Duration refit_after{};  ///< The paper's τ.
   Algorithm algorithm = Algorithm::kLend;
+  Tangents tangents;
 
   /// Parses the rule and checks that the rest agrees with it. Throws InputError.
   [[nodiscard]] Rule compile() const;
@@ -37,7 +54,7 @@ struct WatchSpec {
   bool operator==(const WatchSpec&) const = default;
   static auto fields(auto& self) {
     return std::tie(self.rule, self.rows, self.window, self.pending_for, self.by, self.refit,
-                    self.refit_after, self.algorithm);
+                    self.refit_after, self.algorithm, self.tangents);
   }
 };
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/limits.hpp"
+#include "protocols/watch/dremo.hpp"
 #include "protocols/watch/lend.hpp"
 #include "wire/codec.hpp"
 
@@ -60,10 +62,22 @@ Gauge* Watch::gauge(const std::string& group) {
     rows_needed = kRowsPerCoefficient * static_cast<std::uint32_t>(rule_.formula->coefficients());
 
   Port port{.overlay = fleet_.overlay, .tag = tag_, .group = group, .on_change = [this] { changed(); }};
-  const auto make_monitor = [&](const Port& own) { return std::make_unique<Lend>(own, boundary); };
+  const auto make_monitor = [&](const Port& own) { return monitor_for(own, boundary); };
   Gauge& made = gauges_.try_emplace(group, std::move(port), rows_needed, make_monitor).first->second;
   measure(group);
   return &made;
+}
+
+std::unique_ptr<Monitor> Watch::monitor_for(const Port& port, const Boundary& boundary) const {
+  if (fleet_.other_monitor) return fleet_.other_monitor(port, boundary);
+  if (spec().algorithm == Algorithm::kLend || lacks_model()) return std::make_unique<Lend>(port, boundary);
+  const Tangents& wanted = spec().tangents;
+  const Moments target =
+      model() != nullptr && model()->rows > 0 ? model()->target : Moments{.weight = 1, .squares = 1};
+  const auto place = wanted.by_lemma ? lemma_tangents : even_tangents;
+  return std::make_unique<Dremo>(port, boundary,
+                                 place(wanted.count, wanted.centre.value_or(target.mean),
+                                       wanted.spread.value_or(std::sqrt(target.squares / target.weight))));
 }
 
 void Watch::measure(const std::string& group) {

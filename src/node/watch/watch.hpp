@@ -57,6 +57,7 @@ class Watch : Pinned {
 
  private:
   void restart();
+  [[nodiscard]] std::unique_ptr<Monitor> monitor_for(const Port& port, const Boundary& boundary) const;
   void measure(const std::string& group);
   [[nodiscard]] wire::Reading read(const std::string& group, bool is_witness) const;
 

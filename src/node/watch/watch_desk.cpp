@@ -138,7 +138,7 @@ void WatchDesk::write(const std::string& name, std::string value) {
 
 void WatchDesk::await_spread(const std::string& name, Edited::Change change, Done<Edited> done) {
   const wire::CountQuery query{.key = key_of(name), .version = fleet_.registry.stamp_of(key_of(name)).major};
-  insistent_.ask([query] { return query; },
+  insistent_.ask([query] { return wire::CountQuery(query); },
                  [](const auto& result) { return result.answer.holders == result.nodes; },
                  [this, change, done = std::move(done)](const auto& result) {
                    done(Edited{change, fleet_.census.coverage_of(result, result.answer.holders)});

@@ -45,7 +45,10 @@ void WatchSet::load(const wire::Entry& entry, bool is_news) {
   }
 
   const bool redefined = !existed || old->second.watch.stamp().generation() != entry.stamp.generation();
-  if (existed) by_tag_.erase(old->second.watch.tag());
+  if (existed) {
+    by_tag_.erase(old->second.watch.tag());
+    std::erase_if(by_stream_, [&](const auto& reader) { return reader.second.watch == &old->second.watch; });
+  }
   if (existed && redefined) running_.erase(old);
   unreadable_.erase(name);
   if (!entry.value.empty()) define(name, entry);
@@ -87,7 +90,11 @@ void WatchSet::define(const std::string& name, const wire::Entry& entry) {
       running_.erase(name);
       found = running_.try_emplace(name, fleet_, entry, std::move(*record), std::move(rule)).first;
     }
-    by_tag_[found->second.watch.tag()] = &found->second.watch;
+    Watch& watch = found->second.watch;
+    by_tag_[watch.tag()] = &watch;
+    for (std::size_t source = 0; source < watch.rule().sources.size(); ++source) {
+      by_stream_.emplace(watch.rule().sources[source].stream, Reader{&watch, source});
+    }
   } catch (const InputError& error) {
     running_.erase(name);
     unreadable_[name] = fmt::format("this agent cannot run it, and may need upgrading: {}", error.what());
@@ -124,21 +131,21 @@ Ingested WatchSet::ingest(std::string_view stream, const Rows& rows) {
     throw InputError("every column of a batch must have one entry for each row");
   }
   std::vector<RowFate> fates(rows.size);
-  for (auto& [name, running] : running_) running.watch.feed().ingest(stream, rows, fates);
+  for (auto [reader, end] = by_stream_.equal_range(stream); reader != end; ++reader) {
+    reader->second.watch->feed().ingest(reader->second.source, rows, fates);
+  }
   const auto skipped = static_cast<std::uint64_t>(std::ranges::count(fates, RowFate::kSkipped));
   return {.accepted = rows.size - skipped, .skipped = skipped};
 }
 
 std::vector<StreamReader> WatchSet::readers_of(std::string_view stream) const {
   std::vector<StreamReader> readers;
-  for (const auto& [name, running] : running_) {
-    for (const Source& source : running.watch.rule().sources) {
-      if (source.stream != stream) continue;
-      StreamReader& reader = readers.emplace_back(name);
-      for (const Term& term : source.terms) reader.numbers.push_back(column_key(term.column));
-      for (const LabelFilter& filter : source.filters) reader.labels.push_back(filter.label);
-      if (!running.watch.spec().by.empty()) reader.labels.push_back(column_key(running.watch.spec().by));
-    }
+  for (auto [entry, end] = by_stream_.equal_range(stream); entry != end; ++entry) {
+    const Watch& watch = *entry->second.watch;
+    const Source& source = watch.rule().sources[entry->second.source];
+    StreamReader& reader = readers.emplace_back(watch.name(), source.columns);
+    for (const LabelFilter& filter : source.filters) reader.labels.push_back(filter.label);
+    if (!watch.spec().by.empty()) reader.labels.push_back(column_key(watch.spec().by));
   }
   return readers;
 }

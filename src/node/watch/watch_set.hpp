@@ -54,6 +54,11 @@ class WatchSet : Pinned {
   }
 
  private:
+  struct Reader {
+    Watch* watch;
+    std::size_t source;
+  };
+
   void load(const wire::Entry& entry, bool is_news);
   void define(const std::string& name, const wire::Entry& entry);
   void reset_edge(NodeId peer);
@@ -63,6 +68,7 @@ class WatchSet : Pinned {
   std::map<std::string, RunningWatch, std::less<>> running_;
   std::map<std::string, std::string, std::less<>> unreadable_;
   std::map<std::uint64_t, Watch*> by_tag_;
+  std::multimap<std::string, Reader, std::less<>> by_stream_;
 };
 
 }  // namespace hearsay

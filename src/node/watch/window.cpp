@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <list>
 
 namespace hearsay {
@@ -29,10 +30,10 @@ void sketch(const Batch& batch, LogHistogram& histogram) {
 }
 
 // Sums are always rebuilt from their parts, never kept by subtraction, so rounding does not build up.
-template <class Summary, class Parts, class Member>
-Summary merge_all(const Parts& parts, Member member) {
+template <class Summary, class Parts, class Member = std::identity>
+Summary merge_all(const Parts& parts, Member member = {}) {
   Summary total;
-  for (const auto& part : parts) total.merge(part.*member);
+  for (const auto& part : parts) total.merge(std::invoke(member, part));
   return total;
 }
 
@@ -105,7 +106,7 @@ class RowWindow final : public Window {
       const std::size_t dropped = std::min(size_ - capacity_, rows.weights.size());
       size_ -= dropped;
       if (dropped == rows.weights.size()) {
-        blocks_.pop_front();
+        blocks_.erase(blocks_.begin());
         continue;
       }
       rows.terms.erase(rows.terms.begin(),
@@ -124,7 +125,7 @@ class RowWindow final : public Window {
   std::size_t capacity_;
   std::size_t block_rows_;
   Duration expiry_;
-  std::list<Block> blocks_;
+  std::vector<Block> blocks_;
   std::size_t size_ = 0;
   Time expires_at_ = kNever;
 };
@@ -139,52 +140,69 @@ class TimeWindow final : public Window {
 
   void add(Time now, const Batch& batch) override {
     if (slices_.empty() || now - slices_.back().opened >= span_ / kSlices) {
+      closed_ = tally();
       slices_.push_back({.opened = now});
-      if (scorer_.rule.formula) slices_.back().regression = RegressionSummary(scorer_.stride() - 1);
+      if (scorer_.rule.formula) regressions_.emplace_back(scorer_.stride() - 1);
+      if (scorer_.rule.statistic->needs_histogram()) histograms_.emplace_back();
     }
     Slice& slice = slices_.back();
     slice.newest = now;
     scorer_.score(batch, 0, slice.tally);
-    if (scorer_.rule.formula) slice.regression.add(batch.terms, batch.weights);
-    if (scorer_.rule.statistic->needs_histogram()) sketch(batch, slice.histogram);
+    if (!regressions_.empty()) regressions_.back().add(batch.terms, batch.weights);
+    if (!histograms_.empty()) sketch(batch, histograms_.back());
   }
 
   void expire(Time now) override {
     while (next_expiry() <= now) {
-      slices_.pop_front();
+      slices_.erase(slices_.begin());
+      if (!regressions_.empty()) regressions_.pop_front();
+      if (!histograms_.empty()) histograms_.pop_front();
       full_ = !slices_.empty();
+      retally();
     }
   }
 
   void rescore() override {
     if (!scorer_.model) return;
-    for (Slice& slice : slices_) slice.tally.score = slice.regression.squared_error(*scorer_.model);
+    auto slice = slices_.begin();
+    for (const RegressionSummary& rows : regressions_)
+      (slice++)->tally.score = rows.squared_error(*scorer_.model);
+    retally();
   }
 
   [[nodiscard]] Time next_expiry() const override {
     return slices_.empty() ? kNever : slices_.front().newest + span_;
   }
   [[nodiscard]] bool is_full() const override { return full_; }
-  [[nodiscard]] Tally tally() const override { return merge_all<Tally>(slices_, &Slice::tally); }
+  [[nodiscard]] Tally tally() const override {
+    Tally total = closed_;
+    if (!slices_.empty()) total.merge(slices_.back().tally);
+    return total;
+  }
   [[nodiscard]] RegressionSummary regression() const override {
-    return merge_all<RegressionSummary>(slices_, &Slice::regression);
+    return merge_all<RegressionSummary>(regressions_);
   }
-  [[nodiscard]] LogHistogram histogram() const override {
-    return merge_all<LogHistogram>(slices_, &Slice::histogram);
-  }
+  [[nodiscard]] LogHistogram histogram() const override { return merge_all<LogHistogram>(histograms_); }
 
  private:
   struct Slice {
     Time opened;
     Time newest;
     Tally tally;
-    RegressionSummary regression;
-    LogHistogram histogram;
   };
+
+  void retally() {
+    closed_ =
+        merge_all<Tally>(std::span(slices_).first(slices_.empty() ? 0 : slices_.size() - 1), &Slice::tally);
+  }
 
   Scorer scorer_;
   Duration span_;
-  std::list<Slice> slices_;
+  std::vector<Slice> slices_;
+  // One for each slice, or none if the rule has no use for them.
+  std::list<RegressionSummary> regressions_;
+  std::list<LogHistogram> histograms_;
+  Tally closed_;  // Of all but the newest slice.
   bool full_ = false;
 };
 

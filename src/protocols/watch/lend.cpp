@@ -1,13 +1,24 @@
 #include "protocols/watch/lend.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace hearsay {
+namespace {
+
+// As a float, which is shorter on the wire, and never smaller, so that a node's own part is never negative.
+double rounded_up(double stake) {
+  return stake > 1e-30 && stake < 1e30 ? static_cast<float>(stake * 1.000001) : stake;
+}
+
+}  // namespace
 
 Lend::Lend(const Port& port, const Boundary& boundary)
     : port_(port),
-      env_(port.overlay.env),
       tree_(port.overlay.tree),
       boundary_(boundary),
-      timer_(env_, [this] { act(); }) {
+      lender_(boundary, port.overlay.env.profile().bucket),
+      timer_(port.overlay.env, [this] { act(); }) {
   review();
 }
 
@@ -16,8 +27,7 @@ std::optional<bool> Lend::breached() const {
 }
 
 void Lend::set_own(const Sums& sums) {
-  own_ = sums;
-  review();
+  if (std::exchange(own_, sums) != sums) review();
 }
 
 void Lend::receive(NodeId from, const wire::WatchBody& body) {
@@ -26,6 +36,8 @@ void Lend::receive(NodeId from, const wire::WatchBody& body) {
   } else if (const auto* report = std::get_if<wire::Report>(&body);
              report != nullptr && from != tree_.parent()) {
     if (children_.insert_or_assign(from, *report).second && policy_) port_.send(from, *policy_);
+    spent_ += report->spent;
+    lender_.note_report(port_.overlay.env.now(), report->spent);
   }
   review();
 }
@@ -37,76 +49,125 @@ void Lend::reset_edge(NodeId peer) {
 }
 
 wire::Report Lend::known() const {
-  wire::Report total{.sums = own_};
+  wire::Report total{.sums = own_, .repaid = true};
   if (tree_.is_root()) total.sums.excess += boundary_.constant;
   for (const auto& [id, report] : children_) {
     total.sums = boundary_.pool(total.sums, report.sums);
     total.shares += report.shares;
+    total.above += report.above;
+    total.below += report.below;
+    total.repaid = total.repaid && report.repaid;
   }
   return total;
+}
+
+Vector Lend::lent_to(const wire::Report& report) const {
+  Vector loan = from_centre(*policy_->loan) * report.shares;
+  loan.excess += policy_->per_stake * (policy_->per_stake > 0 ? report.above : report.below);
+  return loan;
 }
 
 bool Lend::on_side(const Vector& vector) const {
   return policy_->breached == boundary_.fires_above ? boundary_.above(vector) : vector.excess <= 0;
 }
 
-bool Lend::quiet() const {
-  const wire::Report now = known();
-  if (!sent_ || sent_->shares < now.shares) return false;
-  if (now.sums == sent_->sums) return true;
-  if (!policy_ || !policy_->loan) return false;
-  const double centre = policy_->loan->mean;
-  const Vector loan = boundary_.about(centre, *policy_->loan) * (sent_->shares - now.shares);
-  const Vector drift = boundary_.about(centre, now.sums) - boundary_.about(centre, sent_->sums);
-  return on_side(loan + drift) && on_side(loan * 2 - drift);
+// The first test keeps the verdict right. The second only keeps the root well informed.
+bool Lend::fits(const Vector& drift, const Vector& loan) const {
+  return on_side(loan + drift) &&
+         (policy_->keeps_surplus() || std::abs(drift.excess) <= policy_->band * std::abs(loan.excess));
 }
 
-bool Lend::valid() const {
-  if (!policy_) return false;
-  const wire::Report now = known();
-  if (!policy_->loan) return boundary_.breached(now.sums.excess) == policy_->breached;
-  const double centre = policy_->loan->mean;
-  const Vector rest =
-      boundary_.about(centre, now.sums) - (boundary_.about(centre, *policy_->loan) * now.shares * 1.001);
-  return rest.excess != 0 && on_side(rest);
+Lend::Need Lend::need_to_report(const wire::Report& now) const {
+  if (!tree_.is_open(tree_.parent())) return Need::kNone;
+  if (!sent_) return Need::kPrompt;
+  // A recall is answered once, when all the children have answered it.
+  if (policy_ && !is_lending() && !sent_->repaid) return repaid_ ? Need::kPrompt : Need::kNone;
+  if (sent_->shares < now.shares) return Need::kRoutine;
+  if (!is_lending()) return now.sums == sent_->sums ? Need::kNone : Need::kPrompt;
+
+  const Vector drift = from_centre(now.sums) - from_centre(sent_->sums);
+  if (fits(drift, lent_to(*sent_) - lent_to(now))) return Need::kNone;
+  // A shortfall of more than the whole subtree was lent looks like a breach, and does not wait for a
+  // heartbeat.
+  return on_side(drift + (lent_to(*sent_) * 2)) ? Need::kRoutine : Need::kPrompt;
 }
 
-Time Lend::loosen_at() const {
-  const wire::Report now = known();
-  if (now.shares == 0 || now.sums.excess == 0) return kNever;
-  const double gain = policy_->loan ? 0.7 * now.sums.excess / now.shares / policy_->loan->excess : 3;
-  return gain < 1.15 ? kNever : last_turn_ + scaled(10 * env_.profile().bucket, 1 / (gain - 1));
+wire::Report Lend::next_report(const wire::Report& now) const {
+  // A node with children draws a little more, since their reports jolt it.
+  const double own_shares = std::round(8 * std::pow(1 + static_cast<double>(children_.size()), 0.1)) / 8;
+  wire::Report report{
+      .sums = now.sums, .shares = now.shares + own_shares, .repaid = repaid_, .spent = spent_ + 1};
+  if (!is_lending() || policy_->per_stake != 0) {
+    report.above = rounded_up(now.above + std::max(0.0, own_.excess));
+    report.below = rounded_up(now.below + std::max(0.0, -own_.excess));
+  }
+  if (!sent_ || !is_lending() || policy_->keeps_surplus()) return report;
+
+  // A value that has left the band is probably an extreme one, so the band moves only part of the way to it.
+  const Vector here = from_centre(now.sums);
+  const Vector loan = lent_to(report) - lent_to(now);
+  for (const double part : {0.5, 0.35, 0.2, 0.1}) {
+    const Vector left = (here - from_centre(sent_->sums)) * part;
+    if ((here - left).weight < 0 || !fits(left * 1.4, loan)) continue;
+    report.sums = boundary_.sums_of(policy_->loan->mean, here - left);
+    break;
+  }
+  return report;
+}
+
+bool Lend::can_cover(const wire::Report& fleet) const {
+  const bool agrees = boundary_.breached(fleet.sums.excess) == policy_->breached;
+  if (!is_lending()) return agrees || !repaid_;
+  // The little extra keeps the fleet strictly on its side, and absorbs rounding.
+  return agrees && on_side(from_centre(fleet.sums) - (lent_to(fleet) * 1.001));
+}
+
+Lend::Need Lend::need_to_broadcast(const wire::Report& fleet) const {
+  if (!policy_ || !can_cover(fleet)) return Need::kPrompt;
+  return (is_lending() || repaid_) && lender_.can_do_better(*policy_, fleet) ? Need::kPrompt : Need::kNone;
 }
 
 void Lend::review() {
-  if (!tree_.is_root()) {
-    if (tree_.is_open(tree_.parent()) && !quiet()) timer_.no_later_than(port_.next_turn(last_turn_));
-  } else {
-    timer_.no_later_than(std::max(port_.next_turn(last_turn_), valid() ? loosen_at() : kLongAgo));
+  const wire::Report now = known();
+  const bool just_repaid = policy_ && !is_lending() && !repaid_ && now.repaid;
+  if (just_repaid) {
+    repaid_ = true;
+    lender_.note_repaid(port_.overlay.env.now());
   }
+  const Need need = tree_.is_root() ? need_to_broadcast(now) : need_to_report(now);
+  if (need == Need::kNone) return;
+  // Once every child has answered a recall, there is nothing more to wait for.
+  const Time turn = just_repaid ? port_.bucket_empties(last_turn_) : port_.next_turn(last_turn_);
+  timer_.no_later_than(need == Need::kRoutine ? port_.next_ride(turn) : turn);
 }
 
 void Lend::act() {
   const wire::Report now = known();
+  if ((tree_.is_root() ? need_to_broadcast(now) : need_to_report(now)) == Need::kNone) return;
+  last_turn_ = port_.overlay.env.now();
   if (!tree_.is_root()) {
-    if (!tree_.is_open(tree_.parent()) || quiet()) return;
-    sent_ = {.sums = now.sums, .shares = now.shares + 1};
+    sent_ = next_report(now);
+    spent_ = 0;
     port_.send(tree_.parent(), *sent_);
-  } else if (const bool was_valid = valid(); !was_valid || loosen_at() <= env_.now()) {
-    wire::Policy policy{.breached = boundary_.breached(now.sums.excess)};
-    if (now.shares > 0 && now.sums.excess != 0)
-      policy.loan = now.sums.times((was_valid ? 0.7 : 0.35) / now.shares);
-    adopt(policy);
+  } else if (policy_) {
+    adopt(lender_.replace(*policy_, now, can_cover(now)));
   } else {
-    review();
-    return;
+    adopt({.breached = boundary_.breached(now.sums.excess)});
   }
-  last_turn_ = env_.now();
+  review();
 }
 
 void Lend::adopt(const wire::Policy& policy) {
   if (std::exchange(policy_, policy) == policy) return;
-  for (const auto& [id, report] : children_) port_.send(id, policy);
+  spent_ = 0;
+  if (policy.loan) {
+    repaid_ = false;
+    if (sent_) sent_->repaid = false;
+  }
+  for (auto& [id, report] : children_) {
+    if (policy.loan) report.repaid = false;
+    port_.send(id, policy);
+  }
   port_.on_change();
 }
 

@@ -16,15 +16,27 @@ struct Port {
   std::string group;
   std::function<void()> on_change;
 
-  void send(NodeId peer, wire::WatchBody body) const {
-    overlay.peers.send(peer, wire::WatchNews{.tag = tag, .group = group, .body = std::move(body)});
+  void send(NodeId peer, const wire::WatchBody& body) const {
+    overlay.peers.send(peer, wire::WatchNews{.tag = tag, .group = group, .body = body});
   }
+
+  [[nodiscard]] Time bucket_empties(Time last_turn) const { return last_turn + overlay.env.profile().bucket; }
 
   /// The leaky bucket, and a short wait in which the children's reports can merge.
   [[nodiscard]] Time next_turn(Time last_turn) const {
     const Profile& profile = overlay.env.profile();
     const Duration merging = std::min(profile.bucket, profile.merge_wait * overlay.tree.subtree().height);
-    return std::max(last_turn + profile.bucket, overlay.env.now() + merging);
+    return std::max(bucket_empties(last_turn), overlay.env.now() + merging);
+  }
+
+  /// The heartbeat to the parent, if that comes soon after `turn`. All watches' news then shares its
+  /// datagram.
+  [[nodiscard]] Time next_ride(Time turn) const {
+    const Profile& profile = overlay.env.profile();
+    if (profile.heartbeat > profile.bucket) return turn;
+    Time beat = overlay.detector.next_heartbeat();
+    while (beat < turn) beat += profile.heartbeat;
+    return beat;
   }
 };
 
@@ -45,5 +57,7 @@ class Monitor {
   /// Empty until the node has grounds for one.
   [[nodiscard]] virtual std::optional<bool> breached() const = 0;
 };
+
+using MonitorFactory = std::function<std::unique_ptr<Monitor>(const Port&, const Boundary&)>;
 
 }  // namespace hearsay

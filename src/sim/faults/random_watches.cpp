@@ -1,4 +1,4 @@
-#include "sim/random_watches.hpp"
+#include "sim/faults/random_watches.hpp"
 
 #include <fmt/core.h>
 
@@ -57,6 +57,9 @@ RandomWatches::Definition RandomWatches::define(Algorithm algorithm) {
   spec.pending_for = random_.chance(0.7) ? 0s : 3s;
   spec.by = random_.chance(0.25) ? "zone" : "";
   spec.algorithm = algorithm;
+  spec.tangents = {.count = 1 + static_cast<std::uint32_t>(random_.below(6)),
+                   .by_lemma = random_.chance(0.3)};
+  if (random_.chance(0.7)) spec.tangents.centre = offset_;
   if (const Rule rule = spec.compile(); rule.formula) {
     spec.refit = random_.chance(0.3);
     spec.refit_after = 1s;

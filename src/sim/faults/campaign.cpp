@@ -1,4 +1,4 @@
-#include "sim/campaign.hpp"
+#include "sim/faults/campaign.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "sim/random_watches.hpp"
+#include "sim/faults/random_watches.hpp"
 
 namespace hearsay::sim {
 namespace {

@@ -1,0 +1,157 @@
+#include "sim/experiments/topology.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <set>
+
+#include "sim/fleets.hpp"
+#include "table/table.hpp"
+
+namespace hearsay::sim {
+namespace {
+
+constexpr std::uint64_t kMostNodes = 100'000;
+
+// Half of each round trip. A pair that was not measured either way gets the median.
+std::vector<std::vector<Duration>> read_delays(const std::string& path) {
+  Table table(Input::open(path), {.has_header = false});
+  std::vector<std::vector<double>> round_trips;
+  std::vector<double> measured;
+  while (table.next()) {
+    std::vector<double>& row = round_trips.emplace_back();
+    for (std::size_t column = 0; column < table.columns().size(); ++column)
+      row.push_back(table.number(column));
+    std::ranges::copy_if(row, std::back_inserter(measured), [](double ms) { return ms > 0 && ms < 1e5; });
+  }
+  if (round_trips.size() != table.columns().size() || measured.empty()) {
+    throw InputError(fmt::format("{} must be a square table of round-trip times in ms, with no header",
+                                 table.input().name));
+  }
+  std::ranges::sort(measured);
+  std::vector delays(round_trips.size(), std::vector<Duration>());
+  for (std::size_t from = 0; from < delays.size(); ++from) {
+    for (std::size_t to = 0; to < delays.size(); ++to) {
+      double ms = measured[measured.size() / 2];
+      for (const double known : {round_trips[to][from], round_trips[from][to]})
+        ms = known > 0 && known < 1e5 ? known : ms;
+      delays[from].push_back(scaled(500us, ms));
+    }
+  }
+  return delays;
+}
+
+std::vector<NodeId> falling_ids(Random& random, std::size_t count) {
+  std::set<NodeId, std::greater<>> ids;
+  while (ids.size() < count) ids.insert(NodeId{random() | 1U});
+  return {ids.begin(), ids.end()};
+}
+
+}  // namespace
+
+Topology::Topology(Fields fields)
+    : is_ring_(fields.choice("topology", {"ring", "barabasi-albert"}) == 0),
+      shortest_(fields.duration("delay_min", 20ms)),
+      longest_(fields.duration("delay_max", 200ms)),
+      loss_(fields.number("loss", 0, 0, 0.3)) {
+  if (const std::string path = fields.text("matrix", ""); !path.empty()) {
+    measured_ = read_delays(path);
+    std::vector<Duration> all;
+    for (const auto& row : measured_) all.insert(all.end(), row.begin(), row.end());
+    std::ranges::sort(all);
+    longest_ = all[all.size() * 99 / 100];
+  } else if (longest_ < shortest_) {
+    throw InputError("in [network], delay_max is below delay_min");
+  }
+  nodes_ = fields.whole("nodes", measured_.empty() ? 1000 : measured_.size(), 1, kMostNodes);
+  fields.expect_no_more();
+}
+
+Profile Topology::suit(Profile base) const {
+  base.first_resend = std::max(base.first_resend, 4 * longest_);
+  base.probe_gap = std::max(base.probe_gap, 3 * longest_);
+  base.give_up = std::max(base.give_up, 60 * longest_);
+  base.settle = std::max(base.settle, 5 * longest_);
+  base.collect_limit = std::max(base.collect_limit, 60 * longest_);
+  base.merge_wait = std::max(base.merge_wait, longest_);
+  return base;
+}
+
+// As in BRITE, nodes are scattered on a plane, and delay grows with distance.
+void Topology::place(Simulation& simulation) const {
+  if (!measured_.empty()) {
+    simulation.network.delay = [this](Host from, Host to) {
+      return measured_[from % measured_.size()][to % measured_.size()];
+    };
+    return;
+  }
+  std::vector<std::pair<double, double>> points(nodes_);
+  for (auto& [x, y] : points) {
+    x = simulation.random().uniform();
+    y = simulation.random().uniform();
+  }
+  simulation.network.delay = [this, points](Host from, Host to) {
+    const double across = points[from].first - points[to].first;
+    const double down = points[from].second - points[to].second;
+    return shortest_ +
+           scaled(longest_ - shortest_, std::sqrt((across * across) + (down * down)) / std::numbers::sqrt2);
+  };
+}
+
+// Each node starts out remembering its true neighbours and fingers, so every algorithm meets the same settled
+// tree.
+void Topology::add_ring(Simulation& simulation, const NodeConfig& config) const {
+  std::map<NodeId, Peer> everyone;
+  for (const NodeId id : falling_ids(simulation.random(), nodes_)) {
+    const Host host = simulation.add(config, {}, {.id = id});
+    everyone[id] = {.contact = {id, 1, simulation.address(host)}};
+  }
+  for (Host host = 0; host < nodes_; ++host) {
+    Saved& disk = simulation.disk(host);
+    auto own = everyone.extract(disk.id);
+    for (const NodeId peer : RoutingTable::of(disk.id, everyone).all) disk.peers.push_back(everyone.at(peer));
+    everyone.insert(std::move(own));
+  }
+}
+
+// The breadth-first tree of a graph in which each new node links to two others, in proportion to their
+// degrees.
+void Topology::add_barabasi_albert_tree(Simulation& simulation, const NodeConfig& config) const {
+  std::vector<std::set<std::size_t>> links(nodes_);
+  std::vector<std::size_t> ends{0};
+  for (std::size_t node = 1; node < nodes_; ++node) {
+    while (links[node].size() < std::min<std::size_t>(2, node))
+      links[node].insert(ends[simulation.random().below(ends.size())]);
+    for (const std::size_t other : links[node]) {
+      links[other].insert(node);
+      ends.insert(ends.end(), {node, other});
+    }
+  }
+  // Ids fall in the order of the search, so the one peer that each node is given is its parent.
+  const std::vector<NodeId> ids = falling_ids(simulation.random(), nodes_);
+  std::vector<std::size_t> found{0};
+  std::set<std::size_t> seen{0};
+  simulation.add(config, {}, {.id = ids[0]});
+  for (Host parent = 0; parent < found.size(); ++parent) {
+    std::size_t children = 0;
+    for (const std::size_t child : links[found[parent]]) {
+      if (children == limits::kChildren || !seen.insert(child).second) continue;
+      ++children;
+      simulation.add(config, {parent}, {.id = ids[found.size()]});
+      found.push_back(child);
+    }
+  }
+}
+
+void Topology::build(Simulation& simulation, NodeConfig config) const {
+  place(simulation);
+  config.discovers = is_ring_;
+  is_ring_ ? add_ring(simulation, config) : add_barabasi_albert_tree(simulation, config);
+  for (Host host = 0; host < simulation.size(); ++host) simulation.start(host);
+  form_fleet(simulation);
+  simulation.network.loss = loss_;
+}
+
+}  // namespace hearsay::sim

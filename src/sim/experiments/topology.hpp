@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "json/fields.hpp"
+#include "sim/simulation.hpp"
+
+namespace hearsay::sim {
+
+/// A scenario's `[network]`: who is whose neighbour, and how far apart they are.
+class Topology {
+ public:
+  /// Throws InputError.
+  explicit Topology(Fields fields);
+
+  /// Adds the hosts, starts them and waits until they form one tree.
+  void build(Simulation& simulation, NodeConfig config) const;
+
+  [[nodiscard]] std::size_t nodes() const { return nodes_; }
+  /// `base`, with timeouts stretched to suit these delays.
+  [[nodiscard]] Profile suit(Profile base) const;
+
+ private:
+  void place(Simulation& simulation) const;
+  void add_ring(Simulation& simulation, const NodeConfig& config) const;
+  void add_barabasi_albert_tree(Simulation& simulation, const NodeConfig& config) const;
+
+  bool is_ring_;
+  Duration shortest_;
+  Duration longest_;
+  double loss_;
+  std::vector<std::vector<Duration>> measured_;
+  std::size_t nodes_;
+};
+
+}  // namespace hearsay::sim

@@ -1,0 +1,73 @@
+// Draws the page from its embedded data. Text goes in only as text.
+"use strict";
+
+/**
+ * @typedef {{name: string, values: (number | null)[]}} Series
+ * @typedef {{section: string, title: string, xTitle: string, x: (number | string)[], series: Series[],
+ *            bars: boolean, logarithmic: boolean}} Plot
+ * @typedef {{title: string, note: string, table: string[][], charts: Plot[]}} Page
+ */
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00"];
+
+/**
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {{textContent?: string, className?: string}} [properties]
+ */
+function add(parent, tag, properties) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+/**
+ * @param {Element} parent
+ * @param {Plot} plot
+ */
+function draw(parent, plot) {
+  const datasets = plot.series.map((series, index) => ({
+    label: series.name,
+    data: series.values,
+    borderColor: COLOURS[index % COLOURS.length],
+    backgroundColor: COLOURS[index % COLOURS.length],
+    borderWidth: 1.5,
+    pointRadius: plot.x.length > 40 ? 0 : 2.5,
+  }));
+  new Chart(add(add(parent, "div", { className: "chart" }), "canvas"), {
+    type: plot.bars ? "bar" : "line",
+    data: { labels: plot.x, datasets },
+    options: {
+      animation: false,
+      maintainAspectRatio: false,
+      interaction: { mode: "index", intersect: false },
+      plugins: { title: { display: true, text: plot.title }, legend: { labels: { boxWidth: 12 } } },
+      scales: {
+        x: {
+          type: typeof plot.x[0] === "number" ? "linear" : "category",
+          title: { display: plot.xTitle !== "", text: plot.xTitle },
+          ticks: { autoSkip: !plot.bars || plot.x.length > 20 },
+        },
+        y: { type: plot.logarithmic ? "logarithmic" : "linear", ticks: { maxTicksLimit: 7 } },
+      },
+    },
+  });
+}
+
+/** @param {Page} page */
+function show(page) {
+  document.title = page.title;
+  add(document.body, "h1", { textContent: page.title });
+  add(document.body, "p", { textContent: page.note });
+  const table = add(add(document.body, "div", { className: "scroll" }), "table");
+  page.table.forEach((cells, index) => {
+    const row = add(table, "tr");
+    cells.forEach((textContent) => add(row, index === 0 ? "th" : "td", { textContent }));
+  });
+  for (const section of new Set(page.charts.map((plot) => plot.section))) {
+    add(document.body, "h2", { textContent: section });
+    const grid = add(document.body, "div", { className: "charts" });
+    page.charts.filter((plot) => plot.section === section).forEach((plot) => draw(grid, plot));
+  }
+}
+
+show(JSON.parse(document.querySelectorAll("#report")[0].innerHTML));
