@@ -27,12 +27,15 @@ Options table_options() {
   return {{"--weight-column", "COLUMN", "Weigh each row by this column"},
           {"--separator", "CHAR",
            "What separates cells, if it is not found from the file: one character, or 'tab'"},
-          {"--decimal-comma", "", "Numbers are written 1,5", Option::Kind::kSwitch}};
+          {"--decimal-comma", "", "Numbers are written 1.250,5", Option::Kind::kSwitch},
+          {"--decimal-point", "", "1.250 is one and a quarter, even in a file with semicolons",
+           Option::Kind::kSwitch}};
 }
 
 TableOptions read_table_options(const Arguments& arguments) {
   return {.separator = parse_separator(arguments.text("--separator")),
-          .decimal_comma = arguments.has("--decimal-comma")};
+          .decimal_comma = arguments.has("--decimal-comma"),
+          .decimal_point = arguments.has("--decimal-point")};
 }
 
 Options rule_options() {

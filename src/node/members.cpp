@@ -71,7 +71,7 @@ void Members::retire(const std::string& node, Done<wire::Member> done) {
       if (named && (!match || entry.second.status > match->second.status)) match = entry;
     }
     if (!match) {
-      done(Failure(
+      done(NotFound(
           fmt::format("there is no member {}; 'hearsay members' shows those there are", quote(node))));
     } else if (match->second.status == kAlive) {
       done(Failure(fmt::format("{} is alive; run 'hearsay leave' on it instead", quote(node))));

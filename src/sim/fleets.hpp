@@ -18,14 +18,13 @@ void form_fleet(Simulation& simulation);
 
 template <class T>
 T await(Simulation& simulation, Host host, const std::function<void(Node&, Done<T>)>& request) {
-  const auto outcome = std::make_shared<std::optional<std::variant<T, Failure>>>();
+  const auto outcome = std::make_shared<std::optional<Outcome<T>>>();
   simulation.call(host, [&](Node& node) {
     request(node, [outcome](auto result) { outcome->emplace(std::move(result)); });
   });
   simulation.run_until([&] { return outcome->has_value(); }, 10min, 10ms);
   if (!outcome->has_value()) throw Failure("a simulated node never answered");
-  if (const auto* failure = std::get_if<Failure>(&**outcome)) throw Failure(*failure);
-  return std::get<T>(std::move(**outcome));
+  return value_of(**outcome);
 }
 
 Edited add_watch(Simulation& simulation, Host host, const std::string& name, const WatchSpec& spec,

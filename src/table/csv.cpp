@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/limits.hpp"
 #include "core/text.hpp"
@@ -154,6 +155,29 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
   return layout;
 }
 
+// Semicolons suggest a country where 1.250 is a thousand and more. It is taken for that if no number in the
+// sample rules it out, and some column has both such numbers and small whole ones.
+std::string doubtful_point_in(const Sample& sample) {
+  std::map<std::size_t, std::string> with_point;
+  std::set<std::size_t> with_whole;
+  for (const auto& row : sample) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string& cell = row[column];
+      if (!parse_number(cell)) continue;
+      if (cell.find('.') == std::string::npos) {
+        with_whole.insert(column);
+      } else if (without_thousands_points(cell) != cell) {
+        with_point.emplace(column, cell);
+      } else {
+        return "";
+      }
+    }
+  }
+  const auto mixed =
+      std::ranges::find_if(with_point, [&](const auto& entry) { return with_whole.contains(entry.first); });
+  return mixed == with_point.end() ? "" : mixed->second;
+}
+
 class CsvRecords final : public Records {
  public:
   CsvRecords(Input& input, std::string_view start, const Layout& layout, bool has_header)
@@ -214,7 +238,9 @@ std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::opt
     const Layout layout = layout_of(sample_of(head, candidate), candidate, keys);
     if (!best || layout.merit > best->merit) best = layout;
   }
-  return std::make_unique<CsvRecords>(input, start, best.value_or(Layout()), has_header);
+  auto records = std::make_unique<CsvRecords>(input, start, best.value_or(Layout()), has_header);
+  if (best && best->separator == ';') records->doubtful_point = doubtful_point_in(sample_of(head, ';'));
+  return records;
 }
 
 }  // namespace hearsay

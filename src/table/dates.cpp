@@ -84,9 +84,23 @@ Times parse_column(const std::vector<std::string>& cells, DateOrder order) {
   return times;
 }
 
+// A spreadsheet counts days from the end of 1899. As Unix times, such numbers would all fall on one day in
+// 1970.
+std::optional<Times> as_spreadsheet_days(const std::vector<std::string>& cells) {
+  constexpr double kDaysTo1970 = 25'569;
+  Times times;
+  for (const std::string& cell : cells) {
+    const auto days = parse_number(cell);
+    if (!cell.empty() && !(days > 20'000 && days < 80'000)) return std::nullopt;
+    times.push_back(days ? std::optional(std::llround((*days - kDaysTo1970) * kDay)) : std::nullopt);
+  }
+  return times;
+}
+
 }  // namespace
 
 Times parse_times(const std::vector<std::string>& cells, std::optional<DateOrder> order) {
+  if (auto days = as_spreadsheet_days(cells)) return std::move(*days);
   Times times = parse_column(cells, order.value_or(DateOrder::kDayFirst));
   if (!order) {
     Times other = parse_column(cells, DateOrder::kMonthFirst);

@@ -13,9 +13,9 @@ namespace hearsay {
 enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
 
 /// Seconds since 1970 for each cell of a column; empty where a cell has no digits. Times are taken as
-/// written, so periods follow the file's own calendar whatever its UTC offset. A number is a Unix time, or
-/// YYYYMMDD. Throws InputError for an unknown spelling, or if the whole column reads both day first and month
-/// first.
+/// written, so periods follow the file's own calendar whatever its UTC offset. A number is a Unix time,
+/// YYYYMMDD, or a spreadsheet's count of days. Throws InputError for an unknown spelling, or if the whole
+/// column reads both day first and month first.
 std::vector<std::optional<std::int64_t>> parse_times(const std::vector<std::string>& cells,
                                                      std::optional<DateOrder> order);
 

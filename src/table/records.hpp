@@ -25,6 +25,7 @@ class Records {
   std::vector<std::string> columns;     ///< In JSON Lines, a later row may add to them.
   std::vector<std::string_view> cells;  ///< Valid until `next`. There may be fewer than columns.
   std::uint64_t line = 0;
+  std::string doubtful_point;  ///< A number, if there is one, whose point may well mark thousands.
 };
 
 // `start` is what has been read of the input already, enough to find the layout from.

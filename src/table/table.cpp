@@ -66,6 +66,12 @@ Table::Table(Input input, TableOptions options) : input_(std::move(input)), opti
   records_ = text.starts_with('{')
                  ? read_json_lines(input_, start)
                  : read_csv(input_, start, options_.separator, options_.wanted, options_.has_header);
+  if (!records_->doubtful_point.empty() && !options_.decimal_comma && !options_.decimal_point) {
+    throw InputError(
+        fmt::format("{}: the point in {} may mark thousands; add --decimal-comma if it does, and "
+                    "--decimal-point if not",
+                    input_.name, quote(records_->doubtful_point)));
+  }
 }
 
 bool Table::next() {
@@ -115,19 +121,22 @@ double Table::number(std::size_t column) const {
   std::string text(trim(cell(column)));
   const bool has_comma = text.find(',') != std::string::npos;
   if (options_.decimal_comma) {
-    // Swapping the two makes a thousands mark fail, where dropping it could misread.
+    // Swapping the two makes any other point fail, where dropping it would misread.
+    text = without_thousands_points(text);
     for (char& c : text) c = c == ',' ? '.' : (c == '.' ? ',' : c);
   }
   if (const auto value = parse_number(text)) return *value;
   // A spreadsheet's #DIV/0! has a digit, and so may a header repeated where two files were joined.
-  if (text.find_first_of("0123456789") == std::string::npos || text.starts_with('#') ||
-      text == columns()[column]) {
+  constexpr std::string_view kFullWidth = "\xEF\xBC";
+  const bool has_digit =
+      text.find_first_of("0123456789") != std::string::npos || text.starts_with(kFullWidth);
+  if (!has_digit || text.starts_with('#') || text == columns()[column]) {
     return kMissing;
   }
   const char* advice =
       has_comma && !options_.decimal_comma
           ? "if the comma is a decimal mark, add --decimal-comma; if it marks thousands, remove it"
-          : "remove any unit or thousands mark, or leave the cell empty";
+          : "write plain digits with no unit or thousands mark, or leave the cell empty";
   throw InputError(fmt::format("{}: {} in column {} is not a number; {}", where(), quote(cell(column)),
                                quote(columns()[column]), advice));
 }

@@ -14,6 +14,7 @@ namespace hearsay {
 struct TableOptions {
   std::optional<char> separator;  ///< Found from the file when not given.
   bool decimal_comma = false;
+  bool decimal_point = false;  ///< Even where it looks like a thousands mark.
   /// Columns that the caller will ask for.
   std::vector<std::string> wanted;
   bool has_header = true;  ///< If not, the columns have no names, and the first row says how many there are.

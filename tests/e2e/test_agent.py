@@ -75,6 +75,7 @@ def test_stop_leave_and_retire(fleet):
     assert agents[2].process.wait(5) == 0
     fleet.await_counts(2, 3)
     assert "is alive" in agents[0].refusal("retire", "n3", status=1)
+    assert "no member" in agents[0].refusal("retire", "n9")
     agents[0].ask("retire", "n1")
     fleet.await_counts(2, 2)
     assert [member["status"] for member in agents[3].ask("members")["members"]] == ["alive", "left", "left", "alive"]

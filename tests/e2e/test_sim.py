@@ -32,8 +32,8 @@ def test_lend_beats_dremo_on_the_whole_suite():
 
 
 def test_an_operators_watches_cost_a_twentieth_of_pushing():
-    figures = sim(SCENARIOS / "operators-day.toml", "workload.epochs=2", "workload.epoch=15m")["workloads"][0]["figures"]
-    lend = figures["lend"]
+    result = sim(SCENARIOS / "operators-day.toml", "workload.epochs=2", "workload.epoch=12m")
+    lend = result["workloads"][0]["figures"]["lend"]
     assert lend["watch_bytes_per_s"] < lend["push_bytes_per_s"] / 20
     assert lend["all_bytes_per_s"] < lend["push_bytes_per_s"] / 5
     assert lend["breaches"] >= 1 and lend["confirmed_after_s_max"] <= 3
@@ -56,7 +56,8 @@ def test_each_experiment_of_the_paper_runs(scenario, request):
 
 
 def test_faults_matrices_repeats_and_seeds(tmp_path):
-    (tmp_path / "rtt.csv").write_text("\n".join(",".join(str(9 * abs(a - b) or "") for a in range(20)) for b in range(20)))
+    round_trips = [[str(9 * abs(a - b) or "") for a in range(20)] for b in range(20)]
+    (tmp_path / "rtt.csv").write_text("\n".join(map(",".join, round_trips)))
     settings = ["network.nodes=20", f"network.matrix={tmp_path}/rtt.csv", "repeats=2"]
     first, again, other = (sim(SCENARIOS / "faults.toml", *settings, flags=["--seed", seed]) for seed in (5, 5, 6))
     assert first == again and first["trace_hash"] != other["trace_hash"]

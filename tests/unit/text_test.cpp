@@ -93,7 +93,12 @@ TEST(Tables, AnythingAmbiguousIsNamed) {
   EXPECT_THAT([] { read("x;wind_mw\r\n1;2\r\n\r\n1;2,5\r\n"); }, refuses("line 4: '2,5'"));
   EXPECT_THAT([] { read("x;wind_mw\n1;2,5\n"); }, refuses("--decimal-comma"));
   EXPECT_THAT(read("x;wind_mw\n1;2,5\n", {.decimal_comma = true}).numbers.at("wind_mw"), ElementsAre(2.5));
-  EXPECT_THAT([] { read("x;wind_mw\n1;1.250\n", {.decimal_comma = true}); }, refuses("thousands"));
+  EXPECT_THAT([] { read("x;wind_mw\n1;1.25\n", {.decimal_comma = true}); }, refuses("thousands"));
+  constexpr const char* kPoints = "x;wind_mw\n1;1.250\n1;980\n";
+  EXPECT_THAT([&] { read(kPoints); }, refuses("'1.250' may mark thousands"));
+  EXPECT_THAT(read(kPoints, {.decimal_comma = true}).numbers.at("wind_mw"), ElementsAre(1250, 980));
+  EXPECT_THAT(read(kPoints, {.decimal_point = true}).numbers.at("wind_mw"), ElementsAre(1.25, 980));
+  EXPECT_THAT(read("x;wind_mw\n0.5;1.250\n1;980\n").numbers.at("wind_mw"), ElementsAre(1.25, 980));
   EXPECT_THAT([] { read("x,wind_mw\n1,2,5\n"); }, refuses("3 cells under a header of 2"));
   EXPECT_THAT([] { read("x,wind\n1,2\n"); }, refuses("no column 'wind_mw'; its columns are 'x', 'wind'"));
   EXPECT_THAT([] { read("x,X,wind_mw\n1,2,3\n"); }, refuses("2 columns named 'x'"));
@@ -117,7 +122,7 @@ TEST(Dates, CommonSpellingsAgree) {
   for (const char* text :
        {"2022-01-31T13:45", "2022-01-31 13:45:00.250", "2022-01-31T13:45:00Z", "2022-01-31T13:45:00+01:00",
         "2022/01/31 13:45", "31/01/2022 13:45", "1/31/2022 1:45 PM", "31.01.22 13:45", "31 Jan 2022 13:45",
-        "January 31, 2022 13:45", "1643636700", "1643636700000"}) {
+        "January 31, 2022 13:45", "44592.5729166667", "1643636700", "1643636700000"}) {
     EXPECT_EQ(format_time(parse_times({text}, {}).at(0).value()), "2022-01-31T13:45:00") << text;
   }
   EXPECT_EQ(format_time(parse_times({"20220131"}, {}).at(0).value()), "2022-01-31T00:00:00");

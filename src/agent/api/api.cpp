@@ -12,6 +12,18 @@
 namespace hearsay::api {
 namespace {
 
+void refuse_on_error(const http::Respond& respond, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const NotFound& error) {
+    respond(http::error_response(404, error.what()));
+  } catch (const InputError& error) {
+    respond(http::error_response(400, error.what()));
+  } catch (const Failure& error) {
+    respond(http::error_response(503, error.what()));
+  }
+}
+
 // Sends a result, now or later, once the node's changes are on the disk.
 class Reply {
  public:
@@ -34,9 +46,8 @@ class Reply {
 
   template <class T>
   [[nodiscard]] Done<T> with(std::function<Json(const T&)> view) const {
-    return [*this, view = std::move(view)](const std::variant<T, Failure>& outcome) {
-      std::holds_alternative<T>(outcome) ? (*this)(view(std::get<T>(outcome)))
-                                         : (*this)(std::get<Failure>(outcome));
+    return [*this, view = std::move(view)](const Outcome<T>& outcome) {
+      refuse_on_error(respond_, [&] { (*this)(view(value_of(outcome))); });
     };
   }
 
@@ -171,16 +182,10 @@ void route(Host& host, const http::Request& request, const http::Respond& respon
 }  // namespace
 
 void handle(Host& host, const http::Request& request, const http::Respond& respond) {
-  try {
+  refuse_on_error(respond, [&] {
     if (host.is_stopping()) throw Failure("this agent is stopping");
     route(host, request, respond);
-  } catch (const NotFound& error) {
-    respond(http::error_response(404, error.what()));
-  } catch (const InputError& error) {
-    respond(http::error_response(400, error.what()));
-  } catch (const Failure& error) {
-    respond(http::error_response(503, error.what()));
-  }
+  });
 }
 
 }  // namespace hearsay::api

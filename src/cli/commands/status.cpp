@@ -12,6 +12,12 @@ void show(const Json& status) {
   for (const auto& reason : status.at("rejected").items()) {
     if (reason.value() != 0) rejected[reason.key()] = reason.value();
   }
+  std::vector<std::string> skips;
+  const Json skipped = status.value("skipped_rows", Json::object());
+  for (const auto& watch : skipped.items()) {
+    skips.push_back(fmt::format("{} by {} ({})", plain(watch.value(), "rows"), printable(watch.key()),
+                                plain(watch.value(), "reason")));
+  }
   const bool joined = status.value("joined", false);
   print_table(
       {{"name", plain(status, "name")},
@@ -25,7 +31,7 @@ void show(const Json& status) {
        {"children", plain(status, "children")},
        {"neighbours", plain(status, "neighbours")},
        {"rejected", rejected.empty() ? "no datagrams" : plain(rejected)},
-       {"skipped rows", plain(status, "skipped_rows")},
+       {"skipped rows", join(skips)},
        {"NOT SAVED", plain(status, "storage_error")}});
 
   const auto line = [&](const std::string& name, const std::string& messages, double bytes) {

@@ -33,9 +33,10 @@ void show_report(const Json& watch) {
                {"window", describe_window(watch.at("definition"))},
                {"state", describe_state(watch)},
                {"value", plain(watch, "value")},
-               {"rows", fmt::format("{}, on {} of the {} that answered", plain(watch, "rows"),
-                                    plain(coverage, "reporting"), describe_coverage(coverage))},
-               {"skipped", skips ? fmt::format("{} rows so far, such as for {}", plain(watch, "skipped"),
+               {"rows", fmt::format("{} on {}", plain(watch, "rows"),
+                                    count_of(coverage.value("reporting", 0U), "node"))},
+               {"coverage", describe_coverage(coverage) + " answered"},
+               {"skipped", skips ? fmt::format("{} rows so far; some had {}", plain(watch, "skipped"),
                                                plain(watch, "skip_reason"))
                                  : ""},
                {"worst", describe_worst(watch)}});

@@ -281,6 +281,7 @@ class Campaign {
     const Time began = simulation_.now();
     Time right_since = kNever;
     bool healed = false;
+    std::uint64_t messages_before = 0;
     Complaint wrong;
     while (!trial_.complaint && simulation_.now() - kStaysConvergedFor < right_since) {
       wrong = check_ring(simulation_);
@@ -290,6 +291,9 @@ class Campaign {
       if (!wrong) wrong = check_verdicts(simulation_, central_);
       if (!wrong && !std::exchange(healed, true)) trial_.healed_after = simulation_.now() - began;
       if (!wrong) wrong = check_states(simulation_, central_);
+      const std::uint64_t messages = simulation_.sent(wire::Purpose::kWatch).messages;
+      if (std::exchange(messages_before, messages) != messages && !wrong)
+        wrong = "the monitors do not come to rest";
       right_since = wrong ? kNever : std::min(right_since, simulation_.now());
       if (wrong && simulation_.now() - began > kTimeToConverge) complain(*wrong);
       simulation_.run_for(simulation_.now() - began < 1min ? 2s : 10s);
