@@ -102,7 +102,8 @@ def test_every_kind_of_rule_on_real_agents(fleet, algorithm):
             expected[f"{number} {name}"] = "firing" if name == "fires" else "ok"
     for place, agent in enumerate(agents):
         agent.ask("send", "s", "-", stdin=oracle.as_csv(["x", "guess", "y", "value"], rows[place::3]))
-    fleet.await_states(expected)
+    # So near its threshold, DReMo needs a round of the leaky bucket for each halving.
+    fleet.await_states(expected, within=5 if algorithm == "lend" else 30)
     for number, (statistic, truth) in enumerate(statistics.items()):
         tolerance = 0.01 if statistic.startswith("p") else 1e-12
         assert agents[1].ask("watch", "show", f"{number} ok")["value"] == pytest.approx(truth, rel=tolerance)

@@ -27,6 +27,7 @@ constexpr int kRoundsBeforeLending = 2;
 constexpr int kShortLife = 10;
 constexpr int kContinuous = 3;
 
+constexpr double kCalmAgreement = 0.8;
 constexpr int kMostPatience = 16;
 constexpr int kMostTightenings = 3;
 // A policy wore out quietly if fewer than this share of the nodes had reported lately.
@@ -44,6 +45,11 @@ double stake_of(const wire::Report& fleet) { return fleet.sums.excess > 0 ? flee
 double agreement(const wire::Report& fleet) {
   const double net = (fleet.above - fleet.below) / fleet.sums.excess;
   return net > 0 ? std::abs(fleet.above - fleet.below) / stake_of(fleet) * std::min(net, 1 / net) : 0;
+}
+
+// Hardly any node's own rows are on the wrong side, so loans by stake will last however the margin swings.
+bool unanimous(const wire::Report& fleet) {
+  return std::min(fleet.above, fleet.below) < 0.002 * stake_of(fleet) && agreement(fleet) > kCalmAgreement;
 }
 
 }  // namespace
@@ -66,7 +72,8 @@ void Lender::note_repaid(Time now) {
 
 bool Lender::can_do_better(const wire::Policy& policy, const wire::Report& fleet) const {
   if (fleet.shares == 0 || fleet.sums.excess == 0 || policy.keeps_surplus()) return false;
-  if (!policy.loan) return wore_out_quietly_ || rounds_ >= patience_ * kRoundsBeforeLending;
+  if (!policy.loan)
+    return wore_out_quietly_ || unanimous(fleet) || rounds_ >= patience_ * kRoundsBeforeLending;
   // A broadcast costs a message a node. It is due once a larger loan would have saved about that much.
   const double gain = most_to_lend(fleet) * fleet.sums.excess / fleet.shares / policy.loan->excess;
   return gain > 1.1 && spent_ * (1 - (1 / gain)) >= 0.7 * fleet.shares;
@@ -81,7 +88,8 @@ wire::Policy Lender::replace(const wire::Policy& policy, const wire::Report& fle
     next = after_shortfall(policy, fleet);
   } else if (flips && margin_ != 0) {
     next = after_flip(fleet);
-  } else if (margin_ == 0 || (policy.loan ? fleet.sums.excess / margin_ > 2 : wore_out_quietly_)) {
+  } else if (margin_ == 0 ||
+             (policy.loan ? fleet.sums.excess / margin_ > 2 : wore_out_quietly_ || unanimous(fleet))) {
     next = when_calm(fleet);
   } else {
     next = lend(fleet, std::min(most_to_lend(fleet), policy.loan ? 1 : kAfterRecall), kNarrowBand);
@@ -115,8 +123,7 @@ wire::Policy Lender::after_flip(const wire::Report& fleet) const {
 
 // Where nodes agree, each is lent its own margin back, and speaks only when its own rows near the threshold.
 wire::Policy Lender::when_calm(const wire::Report& fleet) const {
-  constexpr double kEnoughAgreement = 0.8;
-  if (agreement(fleet) < kEnoughAgreement) return lend(fleet, most_to_lend(fleet), kWideBand);
+  if (agreement(fleet) < kCalmAgreement) return lend(fleet, most_to_lend(fleet), kWideBand);
   return lend(fleet, std::min(kCalmByStake, most_to_lend(fleet) + 0.2), kKeepSurplus, kMostlyByStake);
 }
 
