@@ -18,6 +18,7 @@ inline constexpr std::size_t kListedMembers = 10'000;
 inline constexpr std::size_t kNameBytes = 200;
 inline constexpr std::size_t kNodeLabels = 32;
 inline constexpr std::size_t kRuleBytes = 16 * kKiB;
+inline constexpr std::size_t kDefinitionBytes = 64 * kKiB;
 inline constexpr std::size_t kWatches = 1000;
 inline constexpr std::size_t kGroups = 256;
 inline constexpr std::uint64_t kWindowValues = 10'000'000;

@@ -92,7 +92,8 @@ std::optional<Times> as_spreadsheet_days(const std::vector<std::string>& cells) 
   for (const std::string& cell : cells) {
     const auto days = parse_number(cell);
     if (!cell.empty() && !(days > 20'000 && days < 80'000)) return std::nullopt;
-    times.push_back(days ? std::optional(std::llround((*days - kDaysTo1970) * kDay)) : std::nullopt);
+    times.emplace_back();
+    if (days) times.back() = std::llround((*days - kDaysTo1970) * kDay);
   }
   return times;
 }

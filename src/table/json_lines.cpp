@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <deque>
 #include <map>
 
 #include "core/limits.hpp"
@@ -54,16 +55,16 @@ class JsonRecords final : public Records {
       fail(fmt::format("expected one JSON object on each line, nested at most {} deep ({})",
                        limits::kJsonDepth, simdjson::error_message(error)));
     }
-    for (std::string& value : values_) value.clear();
+    for (const std::size_t column : filled_) cells[column] = {};
+    filled_.clear();
     for (const auto [key, element] : object) {
-      std::string& value = values_[column_of(key)];
+      const std::size_t column = filled_.emplace_back(column_of(key));
       if (element.is_string()) {
-        value = element.get_string().value_unsafe();
+        cells[column] = element.get_string().value_unsafe();
       } else if (element.is_number() || element.is_bool()) {
-        value = simdjson::minify(element);
+        cells[column] = numbers_[column] = simdjson::minify(element);
       }
     }
-    cells.assign(values_.begin(), values_.end());
     return true;
   }
 
@@ -72,7 +73,8 @@ class JsonRecords final : public Records {
     if (columns.size() == limits::kColumns)
       fail(fmt::format("there are more than {} keys", limits::kColumns));
     columns.emplace_back(key);
-    values_.emplace_back();
+    cells.emplace_back();
+    numbers_.emplace_back();
     return index_[columns.back()] = columns.size() - 1;
   }
 
@@ -85,7 +87,8 @@ class JsonRecords final : public Records {
   std::string unread_;
   std::size_t position_ = 0;
   std::map<std::string, std::size_t, std::less<>> index_;
-  std::vector<std::string> values_;
+  std::vector<std::size_t> filled_;
+  std::deque<std::string> numbers_;  // As text, by column. Cells point into it, so it must not move.
 };
 
 }  // namespace

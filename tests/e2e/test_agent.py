@@ -164,7 +164,8 @@ def test_http_refusals(fleet):
     assert request(agent, "GET", "/v1/status", headers={"Host": "127.0.0.1.elsewhere.example"})[0] == 403
     assert request(agent, "GET", "/v1/nothing")[0] == 404
     assert request(agent, "GET", "/v1/leave")[0] == 405
-    assert request(agent, "PUT", "/v1/watches/w", "[" * 100_000)[0] == 400
+    assert request(agent, "PUT", "/v1/watches/w", "[" * 30_000 + "]" * 30_000)[0] == 400
+    assert request(agent, "PUT", "/v1/watches/w", "")[0] == 400
     assert request(agent, "PUT", "/v1/watches/w", json.dumps({"rule": RULE, "windo": "1m"}))[0] == 400
     assert request(agent, "POST", "/v1/streams/s/rows", b"1" * (17 << 20))[0] == 413
     assert request(agent, "POST", "/v1/streams/s/rows", iter([b"1" * (1 << 20)] * 17))[0] == 413

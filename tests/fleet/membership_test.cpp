@@ -133,6 +133,17 @@ TEST_F(Membership, ANodeRestoredFromAnOldBackupRejoins) {
   EXPECT_GT(simulation.disk(2).incarnation, 6U);
 }
 
+TEST_F(Membership, TheFirstNodeIsFoundAgainAfterLosingItsState) {
+  form(4);
+  simulation.crash(0);
+  simulation.disk(0) = {};
+  simulation.run_for(7min);
+  simulation.start(0);
+  ASSERT_TRUE(heals_within(40s));
+  EXPECT_EQ(members(0).members.size(), 4U);
+  EXPECT_EQ(members(0).coverage.expected, 4U);
+}
+
 TEST_F(Membership, SixHundredRestartsAreOneMemberAndTheDeadStayDead) {
   form(5);
   // Datagrams from old incarnations keep arriving after the new ones.

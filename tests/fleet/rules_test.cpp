@@ -99,6 +99,7 @@ TEST_P(EveryAlgorithm, GroupsShowTheBrokenSiteThatThePoolHides) {
   const WatchReport report = settled("grouped");
   EXPECT_EQ(report.summary.status.state, State::kFiring);
   std::vector<State> states;
+  states.reserve(report.groups.size());
   for (const GroupReport& group : report.groups) states.push_back(group.status.state);
   EXPECT_THAT(states, ElementsAre(State::kOk, State::kOk, State::kFiring, State::kOk));
   EXPECT_EQ(report.overall.reading.worst.at(0).value, 20);

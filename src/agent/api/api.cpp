@@ -75,7 +75,10 @@ Done<WatchReport> reported(const Call& call) {
 }
 
 void add_watch(const Call& call) {
-  if (call.request.body.size() > limits::kMiB) throw InputError("a watch's definition is at most 1 MiB");
+  if (call.request.body.size() > limits::kDefinitionBytes) {
+    throw InputError(
+        fmt::format("a watch's definition is at most {} KiB", limits::kDefinitionBytes / limits::kKiB));
+  }
   const WatchDefinition definition = read_watch(parse_json(call.request.body, "the body"));
   call.node.desk().add(call.name, definition.spec, definition.model, edited(call));
 }

@@ -86,9 +86,10 @@ std::function<Json(const Arguments&)> request(const char* method, const char* su
 }
 
 Json add(const Arguments& arguments) {
-  const Json watch = read_watch_options(arguments);
-  // A mistake in the rule is reported even when no agent is running.
-  std::ignore = read_watch(watch);
+  // Read here too, so that a mistake is reported even when no agent is running.
+  const auto [spec, model] = read_watch(read_watch_options(arguments));
+  Json watch = write_watch(spec);
+  if (model) watch["model"] = write_coefficients(spec.compile().formula.value(), *model, {});
   return Client(arguments).request("PUT", path_of("watches", arguments.text("NAME")), dump(watch));
 }
 

@@ -23,8 +23,8 @@ Seeds::Seeds(Env& env, Link& link, Peers& peers, Tree& tree, Twins& twins, bool 
     own_addresses_.insert(address);
     if (addresses_.empty()) mark_joined();
   });
-  peers.down.listen([this](const Peer& /*peer*/, Peers::Loss /*loss*/) {
-    if (peers_.alive().empty()) timer_.within(wait_.next());
+  peers.down.listen([this](const Peer& peer, Peers::Loss /*loss*/) {
+    if (peers_.alive().empty() || addresses_.contains(peer.contact.address)) timer_.within(wait_.next());
   });
 }
 
@@ -53,7 +53,12 @@ void Seeds::knock() {
   }
   if (unmet.empty()) wait_.reset();
   const Duration wait = wait_.next();
-  const bool eager = alone || (!unmet.empty() && wait < env_.profile().seed_retry);
+  // A seed that failed may come back with a new id, which retries of the old one would never reach.
+  const bool seed_failed = std::ranges::any_of(peers_.failed(), [this](const auto& entry) {
+    return addresses_.contains(entry.second.peer.contact.address);
+  });
+  const bool eager =
+      alone || (seed_failed && !unmet.empty()) || (!unmet.empty() && wait < env_.profile().seed_retry);
   timer_.after(env_.random().jitter(eager ? wait : 10 * env_.profile().seed_retry));
 
   unanswered_ = alone && !unmet.empty() ? unanswered_ + 1 : 0;

@@ -28,7 +28,8 @@ std::vector<double> lemma_tangents(std::uint32_t count, double centre, double sp
   std::vector<double> tangents;
   tangents.reserve(count);
   for (std::uint32_t l = 1; l <= count; ++l) tangents.push_back(2 * l * farthest / ((2 * count) + 1));
-  std::ranges::stable_sort(tangents, {}, [&](double tangent) { return std::abs(tangent - centre); });
+  std::ranges::sort(tangents, {},
+                    [&](double tangent) { return std::pair(std::abs(tangent - centre), tangent); });
   return tangents;
 }
 

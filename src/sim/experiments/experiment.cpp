@@ -89,8 +89,10 @@ class Experiment {
                [this](Host host, const std::string& stream, const Rows& rows) { feed(host, stream, rows); }} {
   }
 
-  Measurement run() {
+  Measurement run(const std::function<void(double)>& advance) {
     prepare();
+    const double step = seconds(schedule_.sub_epoch) / seconds(schedule_.epoch * schedule_.epochs);
+    stage_.every(schedule_.sub_epoch, schedule_.sub_epoch / 2, [&advance, step] { advance(step); });
     for (std::size_t epoch = 0; epoch < schedule_.epochs; ++epoch) run_epoch(epoch);
     summarise();
     return result_;
@@ -253,9 +255,10 @@ void check_experiment(const Json& settings, const std::string& algorithm) {
   std::ignore = Setup(settings, algorithm);
 }
 
-Measurement run_experiment(const Json& settings, const std::string& algorithm, std::uint64_t seed) {
+Measurement run_experiment(const Json& settings, const std::string& algorithm, std::uint64_t seed,
+                           const std::function<void(double)>& advance) {
   Setup setup(settings, algorithm);
-  return Experiment(setup, seed).run();
+  return Experiment(setup, seed).run(advance);
 }
 
 }  // namespace hearsay::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -29,6 +30,8 @@ struct Measurement {
 void check_experiment(const Json& settings, const std::string& algorithm);
 
 /// One algorithm on one case of a scenario. The seed alone decides the tree and the data.
-Measurement run_experiment(const Json& settings, const std::string& algorithm, std::uint64_t seed);
+/// `advance` is told each further share of the run as it is done.
+Measurement run_experiment(const Json& settings, const std::string& algorithm, std::uint64_t seed,
+                           const std::function<void(double)>& advance);
 
 }  // namespace hearsay::sim

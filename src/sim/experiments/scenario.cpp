@@ -121,6 +121,10 @@ Measurements run_scenario(const Scenario& scenario, std::uint64_t seed,
   const std::size_t runs = scenario.cases.size() * algorithms * scenario.repeats;
   std::mutex mutex;
   double finished = 0;
+  const auto advance = [&](double share) {
+    const std::scoped_lock lock(mutex);
+    progress((finished += share) / static_cast<double>(runs));
+  };
   // Scenarios list their largest cases last, and starting with those keeps every core busy to the end.
   in_parallel(runs, [&](std::size_t index) {
     const std::size_t run = runs - 1 - index;
@@ -128,9 +132,7 @@ Measurements run_scenario(const Scenario& scenario, std::uint64_t seed,
     const std::size_t algorithm = run / scenario.repeats % algorithms;
     const std::size_t one = run / scenario.repeats / algorithms;
     measurements[one][algorithm][repeat] =
-        run_experiment(scenario.cases[one].settings, scenario.algorithms[algorithm], seed + repeat);
-    const std::scoped_lock lock(mutex);
-    progress(++finished / static_cast<double>(runs));
+        run_experiment(scenario.cases[one].settings, scenario.algorithms[algorithm], seed + repeat, advance);
   });
   return measurements;
 }
