@@ -138,6 +138,8 @@ void Census::count() {
   const wire::Stamp before{.major = registry_.stamp_of(kRoster).major, .minor = departed_};
   collect_.ask(wire::CountQuery{}, wire::Purpose::kTree, [this, before](const auto& result) {
     counting_ = false;
+    // The count goes out before the mark, or a fleet that has just doubled would seem to have lost half.
+    if (result.nodes > nodes_ && coverage().is_majority() && overlay_.tree.is_root()) set_view(result.nodes);
     const wire::Stamp mark{.major = before.major, .minor = before.minor + result.answer.holders};
     registry_.write({.key = std::string(kRoster), .stamp = mark}, wire::Purpose::kTree);
     conclude(result);

@@ -231,6 +231,17 @@ TEST_F(Watching, RestartsAndJoinsDoNotDisturbTheState) {
   EXPECT_THAT(states_seen(observer), ElementsAre("ok"));
 }
 
+TEST_F(Watching, AFleetThatMoreThanDoublesStaysOk) {
+  form(2);
+  watch();
+  feed_all(2);
+  ASSERT_TRUE(all_show(State::kOk));
+  // The newcomers' ids are low, so the root stays the same.
+  for (std::uint64_t id = 1; id <= 5; ++id) simulation.start(simulation.add({}, {0}, {.id = NodeId{id}}));
+  ASSERT_TRUE(heals_within(10s));
+  for (const Host host : {0, 1}) EXPECT_THAT(states_seen(host), ElementsAre("ok"));
+}
+
 TEST_F(Watching, ConcurrentEditsSurviveAndARemovedRuleStaysRemoved) {
   form(5);
   watch();

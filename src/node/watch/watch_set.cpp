@@ -8,6 +8,18 @@
 #include "wire/codec.hpp"
 
 namespace hearsay {
+namespace {
+
+Event fitted_event(const std::string& name, const Model& model) {
+  return {.kind = Event::Kind::kModel,
+          .subject = name,
+          .state = "fitted",
+          .value = model.r2,
+          .detail = fmt::format("version {}, {}, on {}", model.version, to_string(model.origin),
+                                count_of(model.rows, "row"))};
+}
+
+}  // namespace
 
 WatchSet::WatchSet(Fleet& fleet) : fleet_(fleet) {
   for (const wire::Entry* entry : fleet.registry.with_prefix(kWatchPrefix)) load(*entry, false);
@@ -51,31 +63,15 @@ void WatchSet::load(const wire::Entry& entry, bool is_news) {
   }
   if (existed && redefined) running_.erase(old);
   unreadable_.erase(name);
-  if (!entry.value.empty()) define(name, entry);
-
-  const auto now = running_.find(name);
-  if (!is_news || (!existed && now == running_.end())) return;
-  if (now == running_.end()) {
-    fleet_.env.notify({.kind = Event::Kind::kRule, .subject = name, .state = "removed"});
+  if (entry.value.empty()) {
+    if (existed) fleet_.env.notify({.kind = Event::Kind::kRule, .subject = name, .state = "removed"});
     return;
   }
-  const Watch& watch = now->second.watch;
-  if (redefined) {
-    fleet_.env.notify({.kind = Event::Kind::kRule,
-                       .subject = name,
-                       .state = existed ? "replaced" : "added",
-                       .detail = watch.spec().rule});
-  } else if (const Model* model = watch.model()) {
-    fleet_.env.notify({.kind = Event::Kind::kModel,
-                       .subject = name,
-                       .state = "fitted",
-                       .value = model->r2,
-                       .detail = fmt::format("version {}, {}, on {}", model->version,
-                                             to_string(model->origin), count_of(model->rows, "row"))});
-  }
+  const char* change = existed ? "replaced" : "added";
+  define(name, entry, is_news ? change : nullptr);
 }
 
-void WatchSet::define(const std::string& name, const wire::Entry& entry) {
+void WatchSet::define(const std::string& name, const wire::Entry& entry, const char* change) {
   try {
     auto record = wire::decode<WatchRecord>(entry.value);
     if (!record) throw InputError("its definition is in an unknown form");
@@ -86,7 +82,13 @@ void WatchSet::define(const std::string& name, const wire::Entry& entry) {
     auto found = running_.find(name);
     if (found != running_.end() && found->second.watch.spec() == record->spec) {
       found->second.watch.update(entry, std::move(*record));
+      if (const Model* model = found->second.watch.model()) fleet_.env.notify(fitted_event(name, *model));
     } else {
+      // Before the new watch shows any state that the fleet has announced for it.
+      if (change != nullptr) {
+        fleet_.env.notify(
+            {.kind = Event::Kind::kRule, .subject = name, .state = change, .detail = record->spec.rule});
+      }
       running_.erase(name);
       found = running_.try_emplace(name, fleet_, entry, std::move(*record), std::move(rule)).first;
     }

@@ -60,7 +60,8 @@ class WatchSet : Pinned {
   };
 
   void load(const wire::Entry& entry, bool is_news);
-  void define(const std::string& name, const wire::Entry& entry);
+  /// `change` is what to tell the user of a new definition, if anything.
+  void define(const std::string& name, const wire::Entry& entry, const char* change);
   void reset_edge(NodeId peer);
   [[nodiscard]] Watch* tagged(std::uint64_t tag) const;
 
