@@ -187,14 +187,12 @@ TEST_F(ManyWatches, ShareDatagrams) {
   form(10);
   for (int i = 0; i < 30; ++i)
     add_watch(simulation, 0, std::to_string(i), {.rule = "mean(s) > 0", .rows = 1, .window = 1h});
+  simulation.run_for(10s);
   const Usage before = simulation.sent(wire::Purpose::kWatch);
-  for (int round = 0; round < 100; ++round, simulation.run_for(1s)) {
-    for (Host host = 0; host < 10; ++host)
-      central.feed(host, "s",
-                   {.size = 1, .numbers = {{"value", {simulation.random().between(-400.0, 0.0)}}}});
-  }
+  for (Host host = 0; host < 10; ++host) central.feed(host, "s", {.size = 1, .numbers = {{"value", {5}}}});
+  simulation.run_for(10s);
   const Usage usage = simulation.sent(wire::Purpose::kWatch) - before;
-  EXPECT_GT(usage.messages, 4 * (usage.datagrams - usage.acks));
+  EXPECT_GT(usage.messages, 15 * (usage.datagrams - usage.acks));
 }
 
 TEST_F(ManyWatches, RoutineReportsRideOnHeartbeats) {
