@@ -2,14 +2,14 @@
 "use strict";
 
 /**
- * @typedef {{name: string, values: (number | null)[]}} Series
+ * @typedef {{name: string, values: (number | null)[], x: number[] | null, dots: boolean}} Series
  * @typedef {{section: string, title: string, xTitle: string, x: (number | string)[], series: Series[],
  *            bars: boolean, logarithmic: boolean}} Plot
  * @typedef {{title: string, note: string, table: string[][], charts: Plot[]}} Page
  */
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00"];
+const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"];
 
 /**
  * @param {Element} parent
@@ -27,11 +27,12 @@ function add(parent, tag, properties) {
 function draw(parent, plot) {
   const datasets = plot.series.map((series, index) => ({
     label: series.name,
-    data: series.values,
+    data: series.x ? series.x.map((x, place) => ({ x, y: series.values[place] })) : series.values,
+    showLine: !series.dots,
     borderColor: COLOURS[index % COLOURS.length],
     backgroundColor: COLOURS[index % COLOURS.length],
     borderWidth: 1.5,
-    pointRadius: plot.x.length > 40 ? 0 : 2.5,
+    pointRadius: series.values.length <= 40 ? 2.5 : Number(series.dots),
   }));
   new Chart(add(add(parent, "div", { className: "chart" }), "canvas"), {
     type: plot.bars ? "bar" : "line",
@@ -39,11 +40,11 @@ function draw(parent, plot) {
     options: {
       animation: false,
       maintainAspectRatio: false,
-      interaction: { mode: "index", intersect: false },
+      interaction: { mode: plot.x.length > 0 ? "index" : "nearest", intersect: false },
       plugins: { title: { display: true, text: plot.title }, legend: { labels: { boxWidth: 12 } } },
       scales: {
         x: {
-          type: typeof plot.x[0] === "number" ? "linear" : "category",
+          type: typeof plot.x[0] === "string" ? "category" : "linear",
           title: { display: plot.xTitle !== "", text: plot.xTitle },
           ticks: { autoSkip: !plot.bars || plot.x.length > 20 },
         },

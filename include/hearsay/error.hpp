@@ -16,6 +16,12 @@ class NotFound : public InputError {
   using InputError::InputError;
 };
 
+/// The input is past a limit on size.
+class TooLarge : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Good input that could not be acted on, such as a port in use. Commands exit with 1.
 class Failure : public std::runtime_error {
  public:

@@ -7,6 +7,7 @@
 
 #include "agent/api/api.hpp"
 #include "agent/http/server.hpp"
+#include "agent/ingest/statsd_server.hpp"
 #include "agent/state_dir.hpp"
 
 namespace hearsay {
@@ -32,6 +33,11 @@ NodeConfig node_config(const AgentConfig& config, const Address& address) {
   NodeConfig node = config.node;
   node.address = address;
   node.must_join = !config.join.empty();
+  for (wire::QuantileQuery query : config.gossiped) {
+    query.window = config.gossip_window;
+    StreamDesk::check(query);
+    node.gossiped.emplace_back(std::move(query));
+  }
   return node;
 }
 
@@ -43,10 +49,16 @@ class Agent final : public Context, public api::Host {
         server_(
             loop_, config.http, !config.token.empty(),
             {.screen = [this](const http::Request& request) { return api::screen(request, config_.token); },
-             .handle = [this](const http::Request& request,
-                              const http::Respond& respond) { api::handle(*this, request, respond); }}),
+             .handle =
+                 [this](const http::Request& request, const http::Respond& respond) {
+                   // A client that sends and then asks should find what it sent.
+                   take_statsd();
+                   api::handle(*this, request, respond);
+                 }}),
         state_dir_(config.state_dir),
         node_(node_config(config, transport_.address()), state_dir_.load(), *this) {
+    if (config.statsd)
+      statsd_.emplace(loop_, *config.statsd, config.statsd_dialect, *this, [this] { take_statsd(); });
     // An incarnation that is not on the disk could be used twice.
     state_dir_.store(node_.saved());
     std::ignore = node_.take_unsaved();
@@ -68,11 +80,12 @@ class Agent final : public Context, public api::Host {
     notify({.kind = Event::Kind::kAgent,
             .subject = config_.node.name,
             .state = "listening",
-            .detail = fmt::format("peers on {}{}, HTTP on {}, state in {}", to_string(transport_.address()),
+            .detail = fmt::format("peers on {}{}, HTTP on {}{}, state in {}", to_string(transport_.address()),
                                   config_.node.key ? "" : " with no key", to_string(server_.address()),
+                                  statsd_ ? ", StatsD on " + to_string(statsd_->address()) : "",
                                   config_.state_dir)});
     commit();
-    on_listening({transport_.address(), server_.address()});
+    on_listening({transport_.address(), server_.address(), statsd_ ? statsd_->address() : Address()});
     loop_.run();
     if (!fatal_.empty()) throw Failure(fatal_);
   }
@@ -109,6 +122,10 @@ class Agent final : public Context, public api::Host {
 
   void after_commit(std::function<void()> action) override { held_back_.push_back(std::move(action)); }
   EventLog& events() override { return events_; }
+  ingest::OtlpReceiver& otlp() override { return otlp_; }
+  [[nodiscard]] std::optional<std::pair<Address, ingest::Tallies>> statsd() const override {
+    return statsd_ ? std::optional(std::pair(statsd_->address(), statsd_->tallies())) : std::nullopt;
+  }
   [[nodiscard]] const AgentConfig& config() const override { return config_; }
   [[nodiscard]] const std::string& storage_error() const override { return storage_error_; }
   [[nodiscard]] bool is_stopping() const override { return stopped_; }
@@ -124,6 +141,10 @@ class Agent final : public Context, public api::Host {
   }
 
  private:
+  void take_statsd() {
+    if (statsd_) call([this](Node& node) { statsd_->deliver(node.intake()); });
+  }
+
   // Nothing leaves this process until what it implies is on the disk.
   void commit() {
     if (const auto saved = node_.take_unsaved()) store(*saved);
@@ -186,6 +207,9 @@ class Agent final : public Context, public api::Host {
   std::string fatal_;
   bool stopped_ = false;
   Node node_;
+  ingest::OtlpReceiver otlp_{
+      static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / 1ns)};
+  std::optional<ingest::StatsdServer> statsd_;
 };
 
 }  // namespace

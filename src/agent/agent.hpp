@@ -9,6 +9,7 @@ namespace hearsay {
 struct Listening {
   Address peers;
   Address http;
+  Address statsd;  ///< Empty if it does not listen for StatsD.
 };
 
 /// Runs one node on real sockets, the real clock and the real disk, until a signal or `leave` stops it.

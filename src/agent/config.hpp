@@ -6,12 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "agent/ingest/statsd.hpp"
 #include "node/node.hpp"
 
 namespace hearsay {
 
 inline constexpr std::uint16_t kDefaultPeerPort = 7450;
 inline constexpr std::uint16_t kDefaultHttpPort = 7451;
+inline constexpr std::uint16_t kDefaultStatsdPort = 8125;
 
 struct AgentConfig {
   /// Named after the machine, with its state under the user's home.
@@ -25,11 +27,15 @@ struct AgentConfig {
   std::vector<HostPort> join;
   std::string token;
   bool leave_on_stop = false;
+  std::optional<HostPort> statsd;
+  ingest::Dialect statsd_dialect = ingest::Dialect::kDogStatsd;
+  std::vector<wire::QuantileQuery> gossiped;
+  Duration gossip_window = StreamDesk::kDefaultWindow;
 };
 
 /// One setting, which is both a flag of `hearsay agent` and, with underscores, a key of its config file.
 struct Setting {
-  enum class Kind : std::uint8_t { kText, kPath, kList, kPairs, kSwitch };
+  enum class Kind : std::uint8_t { kText, kNumber, kPath, kList, kPairs, kSwitch };
 
   std::string_view name;
   std::string_view placeholder;

@@ -6,6 +6,7 @@
 
 #include "agent/config.hpp"
 #include "agent/http/client.hpp"
+#include "cli/output.hpp"
 
 namespace hearsay::cli {
 namespace {
@@ -56,6 +57,18 @@ Json Client::request(const std::string& method, const std::string& target, std::
       printable(json.is_object() && json.contains("error") ? json.value("error", "") : dump(json));
   if (response.status == 400 || response.status == 404 || response.status == 413) throw InputError(message);
   throw Failure(message);
+}
+
+Json Client::ask(std::string path, const Arguments& arguments, const Parameters& parameters) const {
+  char separator = '?';
+  for (const std::string& option : parameters) {
+    const std::string parameter = column_key(option.substr(option.find_first_not_of('-')));
+    for (const std::string& value : arguments.all(option))
+      path += fmt::format("{}{}={}", std::exchange(separator, '&'), parameter, http::escape(value));
+  }
+  Json answer = get(path);
+  for (const Json& warning : answer.value("warnings", Json::array())) warn(plain(warning));
+  return answer;
 }
 
 std::string path_of(std::string_view collection, const std::string& name) {

@@ -17,6 +17,8 @@ class Client {
   explicit Client(HostPort agent) : agent_(std::move(agent)) {}
 
   [[nodiscard]] Json get(const std::string& target) const { return request("GET", target); }
+  /// Gets the path with those of the parameters that were given, and prints the answer's warnings.
+  [[nodiscard]] Json ask(std::string path, const Arguments& arguments, const Parameters& parameters) const;
   [[nodiscard]] Json request(const std::string& method, const std::string& target,
                              std::string body = "") const;
 

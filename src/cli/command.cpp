@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <fmt/core.h>
+
 #include "core/text.hpp"
 
 namespace hearsay::cli {
@@ -21,6 +23,24 @@ std::string Arguments::text(const std::string& name, const std::string& fallback
 std::uint64_t Arguments::whole(const std::string& name, std::uint64_t fallback, std::uint64_t low,
                                std::uint64_t high) const {
   return has(name) ? parse_whole(text(name), name, low, high) : fallback;
+}
+
+std::size_t Arguments::choice(const std::string& name, const std::vector<std::string>& names) const {
+  return has(name) ? parse_choice(text(name), name, names) : 0;
+}
+
+Option where_option(std::string_view things) {
+  return {"--where", "KEY=VALUE",
+          fmt::format("Only {} with this label, or with KEY!=VALUE without it; may be repeated", things),
+          Option::Kind::kMany};
+}
+
+Option via_option() {
+  return {"--via", "NAME", "collect (the default) asks every node now; gossip reads its last epoch here"};
+}
+
+Option file_option() {
+  return {"FILE", "", "CSV or JSON Lines, gzip or not, or - for standard input", Option::Kind::kRequired};
 }
 
 Options table_options() {

@@ -34,6 +34,8 @@ class Arguments {
   [[nodiscard]] std::string text(const std::string& name, const std::string& fallback = "") const;
   [[nodiscard]] std::uint64_t whole(const std::string& name, std::uint64_t fallback, std::uint64_t low,
                                     std::uint64_t high) const;
+  /// Which of the names was given; the first by default.
+  [[nodiscard]] std::size_t choice(const std::string& name, const std::vector<std::string>& names) const;
 
   std::map<std::string, std::vector<std::string>> values;
 };
@@ -47,7 +49,14 @@ struct Command {
   std::function<void(const Json&)> show;
 };
 
+/// Options that go to the agent as they are, each as the parameter of its own name in lower case.
+using Parameters = std::vector<std::string>;
+
+Option where_option(std::string_view things);
+Option via_option();
+
 /// For every command that reads a table.
+Option file_option();
 Options table_options();
 TableOptions read_table_options(const Arguments& arguments);
 
@@ -60,16 +69,20 @@ Json read_watch_options(const Arguments& arguments);
 Command agent_command();
 Command demo_command();
 Command events_command();
+Command fit_quantiles_command();
 Command fit_regression_command();
+Command histogram_command();
 Command keygen_command();
 Command leave_command();
 Command lookup_command();
 Command members_command();
+Command quantile_command();
 Command replay_command();
 Command retire_command();
 Command send_command();
 Command sim_command();
 Command status_command();
+Command streams_command();
 std::vector<Command> watch_commands();
 
 }  // namespace hearsay::cli

@@ -14,11 +14,13 @@ constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{demo_command(),    keygen_command(), agent_command(),
-                                members_command(), status_command(), send_command()};
+  std::vector<Command> commands{demo_command(),    keygen_command(),   agent_command(),
+                                members_command(), status_command(),   send_command(),
+                                streams_command(), quantile_command(), histogram_command()};
   std::ranges::move(watch_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(), {events_command(), lookup_command(), leave_command(), retire_command(),
-                                   fit_regression_command(), replay_command(), sim_command()});
+  commands.insert(commands.end(),
+                  {events_command(), lookup_command(), leave_command(), retire_command(),
+                   fit_regression_command(), fit_quantiles_command(), replay_command(), sim_command()});
   return commands;
 }
 
@@ -33,6 +35,8 @@ void declare(CLI::App& app, const Option& option, std::vector<std::string>& valu
   };
   CLI::Option* declared = app.add_option(option.name, store, option.help)->type_name(option.placeholder);
   if (option.kind == Option::Kind::kMany) declared->take_all();
+  if (option.kind == Option::Kind::kMany && !option.name.starts_with('-'))
+    declared->expected(0, -1)->allow_extra_args();
   if (option.kind == Option::Kind::kRequired) declared->required();
 }
 

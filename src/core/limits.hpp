@@ -23,6 +23,15 @@ inline constexpr std::size_t kWatches = 1000;
 inline constexpr std::size_t kGroups = 256;
 inline constexpr std::uint64_t kWindowValues = 10'000'000;
 
+inline constexpr std::size_t kDefaultSeries = 20'000;
+inline constexpr std::size_t kBytesPerSeries = 16 * kKiB;  ///< On average.
+inline constexpr std::size_t kSeriesLabels = 64;
+inline constexpr std::size_t kListedStreams = 1000;
+inline constexpr std::size_t kListedNames = 32;
+inline constexpr std::size_t kQuantiles = 1000;
+inline constexpr std::size_t kGossipTopics = 32;
+inline constexpr std::size_t kMetricPoints = 100'000;
+
 /// Larger values count as missing, which keeps every sum of squares finite.
 inline constexpr double kMagnitude = 1e50;
 
@@ -30,6 +39,8 @@ inline constexpr std::size_t kLineBytes = kMiB;
 inline constexpr std::size_t kColumns = 4096;
 inline constexpr std::size_t kJsonDepth = 32;
 inline constexpr std::size_t kBodyBytes = 16 * kMiB;
+/// A body's rows are held as numbers until all have been read, and a short row can name many empty columns.
+inline constexpr std::size_t kBodyCells = 16'000'000;
 inline constexpr std::size_t kConnections = 512;
 
 }  // namespace hearsay::limits

@@ -70,6 +70,14 @@ std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uin
   return value;
 }
 
+std::size_t parse_choice(std::string_view text, std::string_view what,
+                         const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, column_key(text), column_key);
+  if (found == names.end())
+    throw InputError(fmt::format("{} is one of {}, not {}", what, join(names), quote(text)));
+  return found - names.begin();
+}
+
 std::pair<std::string, std::string> parse_assignment(std::string_view text, std::string_view what) {
   const std::size_t equals = text.find('=');
   if (equals == 0 || equals == std::string_view::npos) {

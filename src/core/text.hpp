@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-namespace hearsay {
+#include "core/labels.hpp"
 
-using Labels = std::map<std::string, std::string>;
+namespace hearsay {
 
 std::string_view trim(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
@@ -27,6 +26,9 @@ std::string without_thousands_points(std::string_view text);
 /// A decimal integer within bounds. Throws InputError that names `what`.
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t low,
                           std::uint64_t high);
+
+/// Which of the names the text is. Throws InputError that names `what`.
+std::size_t parse_choice(std::string_view text, std::string_view what, const std::vector<std::string>& names);
 
 /// Splits KEY=VALUE. Throws InputError that names `what`.
 std::pair<std::string, std::string> parse_assignment(std::string_view text, std::string_view what);

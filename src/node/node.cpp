@@ -53,6 +53,9 @@ Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
       members_(fleet_, insistent_, config.retire_after),
       watches_(fleet_),
       desk_(fleet_, watches_, insistent_),
+      store_(env_, fleet_.overlay.peers.self().row_labels(), config.most_series),
+      intake_(fleet_, store_, watches_),
+      streams_(fleet_, insistent_),
       save_peers_timer_(env_, [this] { unsaved_ = true; }) {
   Overlay& overlay = fleet_.overlay;
   overlay.link.delivered.listen(
@@ -60,6 +63,7 @@ Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
   overlay.peers.changed.listen([this] { save_peers_timer_.within(kSavePeersAfter); });
   overlay.twins.reincarnated.listen([this] { unsaved_ = true; });
   fleet_.registry.changed.listen([this](const wire::Entry& /*entry*/) { unsaved_ = true; });
+  for (const wire::Query& query : config.gossiped) fleet_.gossip.keep(query, config.gossip_mode);
   settle();
 }
 
@@ -91,7 +95,7 @@ void Node::deliver(const wire::Contact& from, const wire::Message& message) {
       [&](const auto& body) {
         with_first([&](auto& part) -> decltype(part.on(from, body)) { part.on(from, body); }, overlay.peers,
                    overlay.detector, overlay.twins, overlay.ring, overlay.router, overlay.tree,
-                   fleet_.collect, fleet_.registry, fleet_.census, watches_);
+                   fleet_.collect, fleet_.registry, fleet_.census, fleet_.gossip, watches_);
       },
       message);
 }
@@ -101,7 +105,7 @@ wire::Answer Node::answer(const wire::Query& query) {
       [this](const auto& question) -> wire::Answer {
         return with_first(
             [&](auto& part) -> decltype(part.answer(question)) { return part.answer(question); }, members_,
-            watches_);
+            watches_, store_);
       },
       query);
 }

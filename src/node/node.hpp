@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "node/members.hpp"
+#include "node/streams/intake.hpp"
+#include "node/streams/stream_desk.hpp"
 #include "node/watch/watch_desk.hpp"
 
 namespace hearsay {
@@ -18,6 +20,9 @@ struct NodeConfig {
   bool must_join = false;  ///< Until it has, its answers say that they are not the fleet's.
   bool discovers = true;   ///< False keeps the node to the peers that it is given, for a fixed tree.
   Duration retire_after{};
+  std::size_t most_series = limits::kDefaultSeries;
+  std::vector<wire::Query> gossiped;
+  GossipMode gossip_mode = GossipMode::kPushPull;
   MonitorFactory other_monitor;  ///< If set, every watch runs on this algorithm. All nodes must agree.
 };
 
@@ -60,6 +65,9 @@ class Node : Pinned {
   WatchSet& watches() { return watches_; }
   [[nodiscard]] const WatchSet& watches() const { return watches_; }
   WatchDesk& desk() { return desk_; }
+  Intake& intake() { return intake_; }
+  [[nodiscard]] const SeriesStore& store() const { return store_; }
+  StreamDesk& streams() { return streams_; }
 
  private:
   void settle();
@@ -72,6 +80,9 @@ class Node : Pinned {
   Members members_;
   WatchSet watches_;
   WatchDesk desk_;
+  SeriesStore store_;
+  Intake intake_;
+  StreamDesk streams_;
   bool unsaved_ = true;
   Timer save_peers_timer_;
 };

@@ -8,10 +8,6 @@ namespace {
 constexpr double kFirstBudget = 0.75;
 constexpr double kBudgetPerHop = 0.93;
 
-wire::Answer empty_answer(const wire::Query& query) {
-  return std::visit([]<class Query>(const Query&) { return wire::Answer(typename Query::Answer{}); }, query);
-}
-
 }  // namespace
 
 Collect::Round::Round(Collect& collect, wire::Ask question)
@@ -98,7 +94,7 @@ void Collect::add(Round& round, NodeId from, const wire::Reply& part) {
   unsent.nodes += part.nodes;
   unsent.lost = unsent.lost || part.lost;
   if (part.answer && unsent.answer) {
-    std::visit([&]<class Answer>(Answer& sum) { sum.merge(std::get<Answer>(*part.answer)); }, *unsent.answer);
+    wire::merge(*unsent.answer, *part.answer);
   } else if (part.answer) {
     unsent.answer = part.answer;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocols/census.hpp"
+#include "protocols/gossip.hpp"
 #include "protocols/watch/monitor.hpp"
 
 namespace hearsay {
@@ -8,12 +8,13 @@ namespace hearsay {
 /// What a node's features share: the overlay, and the protocols that span the whole fleet.
 struct Fleet : Pinned {
   Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
-        std::function<wire::Answer(const wire::Query&)> answer_locally, MonitorFactory monitor_factory)
+        const std::function<wire::Answer(const wire::Query&)>& answer_locally, MonitorFactory monitor_factory)
       : env(environment),
         overlay(env, settings),
         registry(overlay, saved),
-        collect(overlay, std::move(answer_locally)),
+        collect(overlay, answer_locally),
         census(overlay, registry, collect),
+        gossip(overlay, census, answer_locally),
         other_monitor(std::move(monitor_factory)) {}
 
   /// Whether this node is the one that announces states and fits models for the nodes in reach.
@@ -26,6 +27,7 @@ struct Fleet : Pinned {
   Registry registry;
   Collect collect;
   Census census;
+  Gossip gossip;
   MonitorFactory other_monitor;
 };
 

@@ -29,6 +29,8 @@ struct Profile {
   Duration repair = 60s;
   Duration collect_limit = 3s;
 
+  Duration gossip_round = 500ms;
+
   // Watches
   Duration bucket = 1s;        ///< L: the least time between two routine reports of one watch.
   Duration merge_wait = 30ms;  ///< For each level below a node, so that its children's reports merge.

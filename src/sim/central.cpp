@@ -102,7 +102,7 @@ void Central::feed(Host host, const std::string& stream, const Rows& rows) {
       if (sources[source].stream == stream) keep(host, running.watch, source, rows);
     }
   }
-  simulation_.call(host, [&](Node& node) { node.watches().ingest(stream, rows); });
+  simulation_.call(host, [&](Node& node) { node.intake().ingest(stream, rows); });
 }
 
 void Central::keep(Host host, const Watch& watch, std::size_t source, const Rows& rows) {

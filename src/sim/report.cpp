@@ -19,7 +19,7 @@ std::string to_html(const Report& report) {
   for (const Chart& chart : report.charts) {
     Json series = Json::array();
     for (const Chart::Series& one : chart.series)
-      series.push_back({{"name", one.name}, {"values", one.values}});
+      series.push_back({{"name", one.name}, {"values", one.values}, {"x", one.x}, {"dots", one.dots}});
     json["charts"].push_back({{"section", chart.section},
                               {"title", chart.title},
                               {"xTitle", chart.x_title},

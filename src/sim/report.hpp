@@ -11,6 +11,8 @@ struct Chart {
   struct Series {
     std::string name;
     Json values = Json::array();  ///< One for each of `x`; null leaves a gap.
+    Json x;                       ///< Its own, in place of the chart's.
+    bool dots = false;            ///< Points with no line through them.
   };
 
   std::string section;  ///< Charts with the same one share a heading.

@@ -13,15 +13,19 @@ struct Tally {
   Moments values;
   double score = 0;
   double base = 0;
+  double doubt = 0;  ///< The part of `score` or `base` that came in buckets and could belong to either.
 
   void merge(const Tally& other) {
     rows += other.rows;
     values.merge(other.values);
     score += other.score;
     base += other.base;
+    doubt += other.doubt;
   }
 
-  static auto fields(auto& self) { return std::tie(self.rows, self.values, self.score, self.base); }
+  static auto fields(auto& self) {
+    return std::tie(self.rows, self.values, self.score, self.base, self.doubt);
+  }
 };
 
 }  // namespace hearsay

@@ -22,6 +22,65 @@ namespace {
 constexpr unsigned kPieceBytes = 64 * limits::kKiB;
 
 // zlib's own gzread waits for a full buffer, which would hold back the rows of a slow pipe.
+class Unzipper {
+ public:
+  explicit Unzipper(std::string description) : description_(std::move(description)) {
+    constexpr int kGzipOnly = 16;
+    if (inflateInit2(&zip_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
+  }
+  Unzipper(const Unzipper&) = delete;
+  Unzipper& operator=(const Unzipper&) = delete;
+  ~Unzipper() { inflateEnd(&zip_); }
+
+  /// The next piece, or nothing at the end. Bytes that do not start as gzip pass through.
+  std::string_view read(const std::function<std::string_view()>& read_raw) {
+    while (true) {
+      if (zip_.avail_in == 0) {
+        const std::string_view piece = read_raw();
+        if (!zipped_) zipped_ = piece.starts_with('\x1f');
+        if (!*zipped_ || (piece.empty() && at_end_of_zip_)) return piece;
+        zip_.next_in = std::bit_cast<const Bytef*>(piece.data());
+        zip_.avail_in = static_cast<uInt>(piece.size());
+      }
+      if (const std::string_view piece = unzip(); !piece.empty()) return piece;
+    }
+  }
+
+  [[nodiscard]] bool has_input() const { return zip_.avail_in > 0; }
+
+ private:
+  std::string_view unzip() {
+    // Files joined with cat are a valid gzip file.
+    if (at_end_of_zip_) inflateReset(&zip_);
+    text_.resize(kPieceBytes);
+    zip_.next_out = std::bit_cast<Bytef*>(text_.data());
+    zip_.avail_out = kPieceBytes;
+    const int status = inflate(&zip_, Z_NO_FLUSH);
+    at_end_of_zip_ = status == Z_STREAM_END;
+    if (status != Z_OK && !at_end_of_zip_) {
+      throw InputError(fmt::format("cannot read {}: its gzip data is damaged or cut short", description_));
+    }
+    return std::string_view(text_).substr(0, kPieceBytes - zip_.avail_out);
+  }
+
+  std::string description_;
+  std::string text_;
+  z_stream zip_{};
+  std::optional<bool> zipped_;
+  bool at_end_of_zip_ = false;
+};
+
+std::string read_to_end(const std::function<std::string_view()>& read, std::string_view name,
+                        std::size_t most_bytes) {
+  std::string text;
+  for (auto piece = read(); !piece.empty(); piece = read()) {
+    text += piece;
+    if (text.size() > most_bytes)
+      throw TooLarge(fmt::format("{} is larger than {} MiB", name, most_bytes / limits::kMiB));
+  }
+  return text;
+}
+
 class File {
  public:
   File(const std::string& path, std::string description)
@@ -31,30 +90,15 @@ class File {
       throw InputError(fmt::format("cannot open {}: {}", description_, last_system_error()));
     std::error_code no_size;
     if (const auto size = std::filesystem::file_size(path, no_size); !no_size) size_ = size;
-    constexpr int kGzipOnly = 16;
-    if (inflateInit2(&zip_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
   }
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() { inflateEnd(&zip_); }
 
   std::string_view read() {
-    while (true) {
-      if (zip_.avail_in == 0) {
-        const bool first = offset_ == 0;
-        const std::string_view piece = read_raw();
-        if (first) zipped_ = piece.starts_with('\x1f');
-        if (!zipped_ || (piece.empty() && at_end_of_zip_)) return piece;
-        zip_.next_in = std::bit_cast<const Bytef*>(piece.data());
-        zip_.avail_in = static_cast<uInt>(piece.size());
-      }
-      if (const std::string_view piece = unzip(); !piece.empty()) return piece;
-    }
+    return unzipper_.read([this] { return read_raw(); });
   }
 
   [[nodiscard]] bool ready(Duration patience) const {
     pollfd request{.fd = file_.number(), .events = POLLIN};
-    return zip_.avail_in > 0 || poll(&request, 1, static_cast<int>(patience / 1ms)) != 0;
+    return unzipper_.has_input() || poll(&request, 1, static_cast<int>(patience / 1ms)) != 0;
   }
 
   [[nodiscard]] std::optional<double> progress() const {
@@ -70,28 +114,12 @@ class File {
     return std::string_view(raw_).substr(0, count);
   }
 
-  std::string_view unzip() {
-    // Files joined with cat are a valid gzip file.
-    if (at_end_of_zip_) inflateReset(&zip_);
-    zip_.next_out = std::bit_cast<Bytef*>(text_.data());
-    zip_.avail_out = kPieceBytes;
-    const int status = inflate(&zip_, Z_NO_FLUSH);
-    at_end_of_zip_ = status == Z_STREAM_END;
-    if (status != Z_OK && !at_end_of_zip_) {
-      throw InputError(fmt::format("cannot read {}: its gzip data is damaged or cut short", description_));
-    }
-    return std::string_view(text_).substr(0, kPieceBytes - zip_.avail_out);
-  }
-
   std::string description_;
   Descriptor file_;
   std::uint64_t size_ = 0;
   std::uint64_t offset_ = 0;
   std::string raw_ = std::string(kPieceBytes, '\0');
-  std::string text_ = std::string(kPieceBytes, '\0');
-  z_stream zip_{};
-  bool zipped_ = false;
-  bool at_end_of_zip_ = false;
+  Unzipper unzipper_{description_};
 };
 
 }  // namespace
@@ -120,14 +148,13 @@ Input Input::of(std::string_view bytes, std::string name) {
 std::string read_whole_file(const std::string& path, std::string_view what, std::size_t most_bytes) {
   const std::string name = fmt::format("{} {}", what, printable(path));
   File file(path, name);
-  std::string text;
-  for (auto piece = file.read(); !piece.empty(); piece = file.read()) {
-    text += piece;
-    if (text.size() > most_bytes) {
-      throw InputError(fmt::format("{} is larger than {} MiB", name, most_bytes / limits::kMiB));
-    }
-  }
-  return text;
+  return read_to_end([&] { return file.read(); }, name, most_bytes);
+}
+
+std::string unzip(std::string_view bytes, const std::string& name, std::size_t most_bytes) {
+  Unzipper unzipper(name);
+  const Input zipped = Input::of(bytes, name);
+  return read_to_end([&] { return unzipper.read(zipped.read); }, name + ", once unzipped,", most_bytes);
 }
 
 }  // namespace hearsay

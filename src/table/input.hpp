@@ -30,4 +30,7 @@ struct Input {
 std::string read_whole_file(const std::string& path, std::string_view what,
                             std::size_t most_bytes = limits::kMiB);
 
+/// Throws InputError, or TooLarge as soon as the result passes `most_bytes`.
+std::string unzip(std::string_view bytes, const std::string& name, std::size_t most_bytes);
+
 }  // namespace hearsay

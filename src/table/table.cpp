@@ -159,7 +159,7 @@ std::size_t Table::cells_for(const Selection& selection) const {
   return distinct(selection.numbers) + (distinct(selection.labels) * sizeof(std::string) / sizeof(double));
 }
 
-Rows Table::read(const Selection& selection, std::size_t most) {
+Rows Table::read(const Selection& selection, std::size_t most, const std::function<void()>& after_row) {
   Rows rows;
   std::map<std::vector<double>*, std::size_t> numbers;
   std::map<std::vector<std::string>*, std::size_t> labels;
@@ -171,6 +171,7 @@ Rows Table::read(const Selection& selection, std::size_t most) {
     ++rows.size;
     for (const auto& [values, index] : flat) values->push_back(number(index));
     for (const auto& [values, index] : labels) values->push_back(label(index));
+    if (after_row) after_row();
   }
   return rows;
 }

@@ -46,7 +46,8 @@ class Table {
 
   bool next();
   /// Up to `most` more rows; none at the end.
-  Rows read(const Selection& selection, std::size_t most);
+  /// `after_row` may look at each row's other cells.
+  Rows read(const Selection& selection, std::size_t most, const std::function<void()>& after_row = {});
 
   [[nodiscard]] const Input& input() const { return input_; }
   [[nodiscard]] const std::vector<std::string>& columns() const { return records_->columns; }

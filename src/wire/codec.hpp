@@ -40,6 +40,10 @@ concept Fixed64 = std::same_as<T, NodeId> || std::same_as<T, Hash>;
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::same_as<T, Duration>;
 
+/// A type with an encoding of its own.
+template <class T>
+concept Sketch = requires(T& sketch) { sketch.merge_encoded(sketch.encode()); };
+
 inline void require(bool condition) {
   if (!condition) throw protozero::exception();
 }
@@ -81,6 +85,8 @@ void write_value(Writer& out, std::uint32_t tag, const T& value) {
     out.add_uint64(tag, static_cast<std::uint64_t>(value));
   } else if constexpr (std::same_as<T, std::string>) {
     out.add_bytes(tag, value);
+  } else if constexpr (Sketch<T>) {
+    out.add_bytes(tag, value.encode());
   } else {
     // protozero drops an empty nested writer, but here an empty struct is a value.
     std::string nested;
@@ -96,6 +102,8 @@ void write_field(Writer& out, std::uint32_t tag, const T& value) {
     for (const auto& element : value) write_value(out, tag, element);
   } else if constexpr (kIs<T, std::optional>) {
     if (value) write_value(out, tag, *value);
+  } else if constexpr (Sketch<T>) {
+    if (!value.empty()) write_value(out, tag, value);
   } else if constexpr (std::equality_comparable<T> && !kIs<T, std::variant>) {
     if (value != T{}) write_value(out, tag, value);
   } else {
@@ -152,6 +160,9 @@ void read_value(Reader& in, T& value) {
     require(in.wire_type() == WireType::length_delimited);
     if constexpr (std::same_as<T, std::string>) {
       value = in.get_bytes();
+    } else if constexpr (Sketch<T>) {
+      const auto bytes = in.get_view();
+      require(value.merge_encoded({bytes.data(), bytes.size()}));
     } else {
       read_members(in.get_message(), value);
     }

@@ -20,6 +20,8 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
     return Purpose::kTree;
   } else if constexpr (OneOf<T, Sync>) {
     return Purpose::kRules;
+  } else if constexpr (OneOf<T, Rumour>) {
+    return Purpose::kGossip;
   } else if constexpr (OneOf<T, WatchNews>) {
     return Purpose::kWatch;
   } else {
@@ -30,13 +32,15 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
 }  // namespace
 
 std::string_view to_string(Purpose purpose) {
-  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "alert", "watch"};
+  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "gossip", "alert", "watch"};
   return kNames.at(static_cast<std::size_t>(purpose));
 }
 
 Purpose purpose_of(const Message& message) {
   return std::visit([](const auto& body) { return purpose_of_body(body); }, message);
 }
+
+std::string encode_query(const Query& query) { return encode(query); }
 
 std::string encode_message(const Message& message) { return encode(message); }
 

@@ -24,6 +24,7 @@ enum class Purpose : std::uint8_t {
   kTree,
   kRules,
   kQuery,
+  kGossip,
   kAlert,  ///< Confirming and announcing states, and fitting and spreading models.
   kWatch,  ///< Keeping verdicts right.
   kLast = kWatch
@@ -187,6 +188,26 @@ struct Reply {
   }
 };
 
+// Gossip
+
+struct Rumour {
+  Query query;
+  GossipMode mode{};
+  std::uint64_t epoch = 0;
+  std::uint64_t last_epoch = 0;  ///< The topic ends after this one, unless a node that keeps it says more.
+  Duration elapsed{};            ///< Since the epoch began.
+  std::optional<Holding<AnyAnswer>> part;
+  bool is_reply = false;
+
+  [[nodiscard]] bool valid() const {
+    return is_divisible(empty_answer(query)) && (!part || part->summary.answer.index() == query.index());
+  }
+  static auto fields(auto& self) {
+    return std::tie(self.query, self.mode, self.epoch, self.last_epoch, self.elapsed, self.part,
+                    self.is_reply);
+  }
+};
+
 // The registry
 
 /// Orders the versions of an entry. A rule's edits count in `major`, and its models and states in `minor`.
@@ -277,13 +298,14 @@ struct WatchNews {
 };
 
 // The first 15 have one-byte tags, so the frequent ones stand first.
-using Message =
-    std::variant<WatchNews, Ping, Pong, Ask, Reply, Entries, Sync, NeighbourDigest, Lookup, Found, Subtree,
-                 View, Neighbours, Introduction, Will, Detach, PingForMe, Vouch, Obituary, Outranked, Twin>;
+using Message = std::variant<WatchNews, Ping, Pong, Ask, Reply, Entries, Sync, NeighbourDigest, Lookup, Found,
+                             Subtree, View, Neighbours, Introduction, Will, Detach, PingForMe, Vouch,
+                             Obituary, Outranked, Twin, Rumour>;
 
 Purpose purpose_of(const Message& message);
 
 // The codec's templates are expanded once, behind these.
+std::string encode_query(const Query& query);
 std::string encode_message(const Message& message);
 std::optional<Message> decode_message(std::string_view bytes);
 

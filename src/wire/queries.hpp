@@ -11,8 +11,10 @@
 #include "core/address.hpp"
 #include "core/id.hpp"
 #include "core/text.hpp"
+#include "core/time.hpp"
+#include "hearsay/histogram.hpp"
 #include "hearsay/regression.hpp"
-#include "stats/log_histogram.hpp"
+#include "stats/holding.hpp"
 #include "stats/tally.hpp"
 
 /// What a collect can ask, and the summaries that answer. wire/codec.hpp has the rules for changing them.
@@ -76,7 +78,7 @@ struct Reading {
   static constexpr std::size_t kWorstKept = 5;
 
   Tally tally;
-  LogHistogram histogram;
+  ExponentialHistogram histogram;
   std::uint64_t reporting = 0;
   std::vector<NodeValue> worst;
   std::vector<NodeId> witnesses;  ///< Those of the query's witnesses that still have data.
@@ -122,14 +124,100 @@ struct FitQuery {
   static auto fields(auto& self) { return std::tie(self.tag); }
 };
 
+/// The first few of a set of names, in order.
+struct Names {
+  std::vector<std::string> names;
+
+  void add(std::string_view name);
+  void merge(const Names& other);
+  static auto fields(auto& self) { return std::tie(self.names); }
+};
+
+struct QuantileQuery {
+  /// Where one name was sent as several types of metric, only the last of these counts.
+  enum class Precedence : std::uint8_t { kNoRows, kCounter, kGauge, kSamples, kLast = kSamples };
+
+  std::string stream;
+  std::string column;
+  Duration window{};
+  std::vector<LabelFilter> where;
+  std::string by;
+
+  struct Answer {
+    std::map<std::string, ExponentialHistogram> groups;
+    Precedence precedence{};
+    double reporting = 0;
+    double other_types = 0;  ///< The weight that precedence left out.
+    double overflow = 0;     ///< The weight that lost its labels to a node's cap on series.
+    bool has_column = false;
+    Names other_columns;  ///< From nodes that have the stream but not the column.
+    std::string loss;     ///< One node's word that it lost input in the window.
+
+    /// The first limits::kGroups names keep their own sketches, in any order of merging, and the rest share.
+    ExponentialHistogram& group(std::string_view name);
+    void merge(const Answer& other);
+    Answer split();
+    static auto fields(auto& self) {
+      return std::tie(self.groups, self.precedence, self.reporting, self.other_types, self.overflow,
+                      self.has_column, self.other_columns, self.loss);
+    }
+  };
+  static auto fields(auto& self) {
+    return std::tie(self.stream, self.column, self.window, self.where, self.by);
+  }
+};
+
+struct StreamFacts {
+  std::uint64_t nodes = 0;
+  std::uint64_t series = 0;
+  Duration idle{};
+  bool overflows = false;
+  Names columns;
+  Names labels;
+  Names types;
+
+  static auto fields(auto& self) {
+    return std::tie(self.nodes, self.series, self.idle, self.overflows, self.columns, self.labels,
+                    self.types);
+  }
+};
+
+struct StreamsQuery {
+  std::string prefix;
+
+  struct Answer {
+    std::map<std::string, StreamFacts> streams;
+    std::uint64_t reporting = 0;
+    bool has_more = false;
+
+    void merge(const Answer& other);
+    static auto fields(auto& self) { return std::tie(self.streams, self.reporting, self.has_more); }
+  };
+  static auto fields(auto& self) { return std::tie(self.prefix); }
+};
+
 template <class... Queries>
   requires(Summary<typename Queries::Answer> && ...)
 struct QueryList {
   using Query = std::variant<Queries...>;
   using Answer = std::variant<typename Queries::Answer...>;
 };
-using AllQueries = QueryList<CountQuery, MembersQuery, WatchQuery, FitQuery>;
+using AllQueries = QueryList<CountQuery, MembersQuery, WatchQuery, FitQuery, QuantileQuery, StreamsQuery>;
 using Query = AllQueries::Query;
 using Answer = AllQueries::Answer;
+
+Answer empty_answer(const Query& query);
+/// The two must answer one kind of query.
+void merge(Answer& sum, const Answer& part);
+bool is_divisible(const Answer& answer);
+
+/// A Divisible answer, of whichever kind.
+struct AnyAnswer {
+  Answer answer;
+
+  void merge(const AnyAnswer& other) { wire::merge(answer, other.answer); }
+  AnyAnswer split();
+  static auto fields(auto& self) { return std::tie(self.answer); }
+};
 
 }  // namespace hearsay::wire

@@ -4,6 +4,9 @@ import collections
 import csv
 import gzip
 
+import math
+from fractions import Fraction
+
 import numpy as np
 
 
@@ -33,3 +36,12 @@ def r2(rows, coefficients):
 
 def as_csv(columns, rows):
     return "\n".join([",".join(columns), *(",".join(map(str, row)) for row in rows.tolist())]) + "\n"
+
+
+def check_quantiles(answer, values, within=0.01):
+    assert (answer["count"], answer["min"], answer["max"]) == (len(values), values.min(), values.max())
+    ordered = np.sort(values)
+    for quantile in answer["quantiles"]:
+        exact = ordered[max(1, math.ceil(Fraction(str(quantile["q"])) * len(values))) - 1]
+        assert quantile["low"] <= exact <= quantile["high"], (quantile, exact)
+        assert abs(quantile["value"] - exact) <= within * abs(exact), (quantile, exact)

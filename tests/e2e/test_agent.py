@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from conftest import HEARSAY, ask, eventually, refusal, run
+from agents import HEARSAY, ask, eventually, refusal, run
 
 RULE = "r2(s, y ~ x) < 0.5"
 GOOD = "x,y\n" + "".join(f"{i},{2 * i + i % 3}\n" for i in range(40))
@@ -181,7 +181,7 @@ def test_watch_and_send_mistakes_are_named(fleet):
     agent, = fleet.start(1)
     assert "expected ')'" in agent.refusal("watch", "add", "w", "r2(s, y ~ x < 0.5")
     assert "no watch named 'w'" in agent.refusal("watch", "show", "w")
-    assert "no watch reads" in run("send", "s", "-", "--agent", agent.http, stdin=GOOD).stderr
+    assert "no column of numbers" in run("send", "s", "-", "--agent", agent.http, stdin="a,b\nx,y\n").stderr
     agent.ask("watch", "add", "w", RULE, "--rows", 100)
     assert "0 rows" in agent.refusal("watch", "refit", "w", status=1)
     assert "no column 'y'; its columns are 'x', 'z'" in agent.refusal("send", "s", "-", stdin="x,z\n1,2\n")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import oracle
-from conftest import ask, eventually
+from agents import ask, eventually
 
 GRID = ["demand_mw", "wind_mw", "co2_tph"]
 GRID_RULE = "r2(grid, co2_tph ~ demand_mw + wind_mw) < 0.6"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import oracle
-from conftest import ROOT, ask, refusal
+from agents import ROOT, ask, refusal
 
 SCENARIOS = ROOT / "scenarios"
 SUITE = SCENARIOS / "watch-suite.toml"
@@ -107,3 +107,28 @@ def test_every_kind_of_rule_on_real_agents(fleet, algorithm):
     for number, (statistic, truth) in enumerate(statistics.items()):
         tolerance = 0.01 if statistic.startswith("p") else 1e-12
         assert agents[1].ask("watch", "show", f"{number} ok")["value"] == pytest.approx(truth, rel=tolerance)
+
+
+def test_the_printed_merge_is_biased_and_averaging_is_not():
+    result = sim(SCENARIOS / "slides" / "gossip-against-tree.toml", "nodes=256", "repeats=2",
+                 "only=data=different, sketch=exponential")
+    figures = result["workloads"][0]["figures"]
+    assert figures["printed"]["effective_nodes"] < 220 and figures["printed"]["count_ratio"] > 1e9
+    for algorithm in ("tree", "push-pull", "push"):
+        assert figures[algorithm]["effective_nodes"] > 255.5
+        assert figures[algorithm]["count_ratio"] == pytest.approx(1, abs=1e-4)
+        assert figures[algorithm]["rank_error_p50"] < figures["printed"]["rank_error_p50"] / 3
+
+
+def test_a_digests_error_falls_with_k():
+    cases = sim(SCENARIOS / "slides" / "digest-compression.toml")["workloads"]
+    for case, k in zip(cases, [10, 30, 100, 300, 1000, 3000] * 2):
+        figures = case["figures"]["tree"]
+        assert figures["entries"] <= 3 * k and figures["rank_error_p50"] <= 100 * 16 / k
+    assert cases[5]["figures"]["tree"]["e_hist"] < cases[0]["figures"]["tree"]["e_hist"] / 100
+
+
+def test_epochs_follow_a_stream_and_the_printed_recipe_does_not():
+    figures = sim(SCENARIOS / "slides" / "buffered-stream.toml", "network.nodes=40")["workloads"][0]["figures"]
+    assert figures["printed"]["rank_error_p50"] > 45
+    assert figures["gossip"]["follows_after_s"] < 50 and figures["collect"]["follows_after_s"] < 25

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import oracle
-from conftest import BIN, HEARSAY, ask, eventually, refusal
+from agents import BIN, HEARSAY, ask, eventually, refusal
 
 
 def agents_under(folder):

@@ -289,7 +289,7 @@ TEST_F(Watching, RowsWithAMissingFeatureAreCountedAndLeaveNoTrace) {
   feed_all(2);
   const double before = show_watch(simulation, 0, "w").overall.judgement.value.value();
   const Rows gaps{.size = 3, .numbers = {{"x", {kMissing, kMissing, 1e300}}, {"y", {1, 2, 3}}}};
-  simulation.call(1, [&](Node& node) { EXPECT_EQ(node.watches().ingest("s", gaps).skipped, 3U); });
+  simulation.call(1, [&](Node& node) { EXPECT_EQ(node.intake().ingest("s", gaps).skipped, 3U); });
   const WatchReport report = show_watch(simulation, 0, "w");
   EXPECT_EQ(report.overall.judgement.value, before);
   EXPECT_EQ(report.skipped, 3U);

@@ -5,66 +5,14 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/api/otlp.hpp"
+#include "agent/api/streams.hpp"
 #include "agent/api/upload.hpp"
 #include "agent/api/views.hpp"
 #include "json/watch_json.hpp"
 
 namespace hearsay::api {
 namespace {
-
-void refuse_on_error(const http::Respond& respond, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const NotFound& error) {
-    respond(http::error_response(404, error.what()));
-  } catch (const InputError& error) {
-    respond(http::error_response(400, error.what()));
-  } catch (const Failure& error) {
-    respond(http::error_response(503, error.what()));
-  }
-}
-
-// Sends a result, now or later, once the node's changes are on the disk.
-class Reply {
- public:
-  Reply(Host& host, http::Respond respond, bool promises_storage)
-      : host_(&host), respond_(std::move(respond)), promises_storage_(promises_storage) {}
-
-  void operator()(const Json& json) const {
-    host_->after_commit([*this, body = dump(json)] {
-      if (promises_storage_ && !host_->storage_error().empty()) {
-        respond_(http::error_response(
-            507, fmt::format("the change is in force, but this agent would forget it in a restart: {}",
-                             host_->storage_error())));
-      } else {
-        respond_({.body = body});
-      }
-    });
-  }
-
-  void operator()(const Failure& failure) const { respond_(http::error_response(503, failure.what())); }
-
-  template <class T>
-  [[nodiscard]] Done<T> with(std::function<Json(const T&)> view) const {
-    return [*this, view = std::move(view)](const Outcome<T>& outcome) {
-      refuse_on_error(respond_, [&] { (*this)(view(value_of(outcome))); });
-    };
-  }
-
- private:
-  Host* host_;
-  http::Respond respond_;
-  bool promises_storage_;
-};
-
-struct Call {
-  Host& host;
-  Node& node;
-  const http::Request& request;
-  const http::Target& target;
-  std::string name;  // The part of the path that the route leaves open.
-  Reply reply;
-};
 
 Done<Edited> edited(const Call& call) {
   return call.reply.with<Edited>([name = call.name](const Edited& edit) { return view(name, edit); });
@@ -123,12 +71,9 @@ struct Route {
   void (*serve)(const Call&);
 };
 
-constexpr std::array<Route, 13> kRoutes{{
+constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/healthz", false, [](const Call& call) { call.reply(Json{{"status", "listening"}}); }},
-    {"GET", "/v1/status", false,
-     [](const Call& call) {
-       call.reply(status_view(call.node, call.host.config(), call.host.storage_error()));
-     }},
+    {"GET", "/v1/status", false, [](const Call& call) { call.reply(status_view(call.node, call.host)); }},
     {"GET", "/v1/members", false,
      [](const Call& call) {
        call.node.members().list([reply = call.reply](const MemberList& list) { reply(view(list)); });
@@ -154,9 +99,17 @@ constexpr std::array<Route, 13> kRoutes{{
      [](const Call& call) { call.node.desk().refit(call.name, reported(call)); }},
     {"POST", "/v1/streams/*/rows", false,
      [](const Call& call) {
-       call.reply(upload_rows(call.node.watches(), call.name, call.target, call.request));
+       call.reply(upload_rows(call.node.intake(), call.name, call.target, call.request));
      }},
-}};
+    {"POST", "/v1/metrics", false,
+     [](const Call& call) {
+       call.reply.send(
+           export_metrics(call.request, call.host.otlp(), call.node.fleet().env.now(), call.node.intake()));
+     }},
+    {"GET", "/v1/streams", false, list_streams},
+    {"GET", "/v1/streams/*/quantiles", false, get_quantiles},
+    {"GET", "/v1/streams/*/histogram", false, get_histogram},
+});
 
 void route(Host& host, const http::Request& request, const http::Respond& respond) {
   const http::Target target = http::Target::parse(request.target);

@@ -6,6 +6,7 @@
 #include "agent/config.hpp"
 #include "agent/event_log.hpp"
 #include "agent/http/message.hpp"
+#include "agent/ingest/otlp_receiver.hpp"
 
 /// The HTTP API, apart from sockets. docs/http.md describes it for users.
 namespace hearsay::api {
@@ -23,6 +24,9 @@ class Host {
   virtual void after_commit(std::function<void()> action) = 0;
   virtual void stop() = 0;
   virtual EventLog& events() = 0;
+  virtual ingest::OtlpReceiver& otlp() = 0;
+  /// Nothing if the agent does not listen for it.
+  [[nodiscard]] virtual std::optional<std::pair<Address, ingest::Tallies>> statsd() const = 0;
   [[nodiscard]] virtual const AgentConfig& config() const = 0;
   /// Empty while the state folder is up to date.
   [[nodiscard]] virtual const std::string& storage_error() const = 0;

@@ -5,20 +5,12 @@
 #include <algorithm>
 
 #include "hearsay/error.hpp"
-#include "table/table.hpp"
+#include "table/other_columns.hpp"
 
 namespace hearsay::api {
 namespace {
 
-// Rows are held as numbers until the whole body has been read, and a short row can name many empty columns.
-constexpr std::size_t kMostCells = 16'000'000;
-
-Table open_body(const std::vector<StreamReader>& readers, const http::Target& target,
-                const http::Request& request) {
-  if (const std::string coding = request.header("content-encoding");
-      !coding.empty() && coding != "identity") {
-    throw InputError(fmt::format("the body's encoding is {}; send it uncompressed", quote(coding)));
-  }
+Table open_body(const std::vector<StreamReader>& readers, const http::Target& target, std::string_view body) {
   TableOptions options{.separator = parse_separator(target.one("separator")),
                        .decimal_comma = target.query.contains("decimal_comma")};
   if (const std::string row = target.one("first_row"); !row.empty())
@@ -26,19 +18,16 @@ Table open_body(const std::vector<StreamReader>& readers, const http::Target& ta
   for (const StreamReader& reader : readers)
     std::ranges::copy(reader.numbers, std::back_inserter(options.wanted));
   const std::string name = printable(target.one("name"));
-  return {Input::of(request.body, name.empty() ? "the body" : name), std::move(options)};
+  return {Input::of(body, name.empty() ? "the body" : name), std::move(options)};
 }
 
-}  // namespace
-
-Json upload_rows(WatchSet& watches, const std::string& stream, const http::Target& target,
-                 const http::Request& request) {
-  check_name(stream, "a stream's name");
-  const std::vector<StreamReader> readers = watches.readers_of(stream);
-  Table table = open_body(readers, target, request);
-
+// The columns that must be right, or the upload is refused.
+Selection select_columns(const Table& table, const std::vector<StreamReader>& readers,
+                         const http::Target& target, std::vector<std::string>& warnings) {
   Selection selection{.labels = target.all("label"), .weight = target.one("weight")};
-  std::vector<std::string> warnings;
+  for (const std::string& label : selection.labels) check_name(column_key(label), "a label");
+  if (selection.labels.size() > limits::kSeriesLabels)
+    throw InputError(fmt::format("rows have at most {} labels", limits::kSeriesLabels));
   const auto has = [&](const std::string& column) { return table.has(column); };
   for (const StreamReader& reader : readers) {
     std::ranges::copy_if(reader.numbers, std::back_inserter(selection.numbers), has);
@@ -49,20 +38,37 @@ Json upload_rows(WatchSet& watches, const std::string& stream, const http::Targe
     }
   }
   if (!readers.empty() && warnings.size() == readers.size()) throw InputError(warnings.front());
-  if (readers.empty()) {
-    warnings.push_back(
-        fmt::format("no watch reads the stream {} yet, and a watch sees only rows that arrive after "
-                    "it is added",
-                    quote(stream)));
+  return selection;
+}
+
+}  // namespace
+
+Json upload_rows(Intake& intake, const std::string& stream, const http::Target& target,
+                 const http::Request& request) {
+  check_name(stream, "a stream's name");
+  const std::vector<StreamReader> readers = intake.watches().readers_of(stream);
+  const std::string body = request.plain_body();
+  Table table = open_body(readers, target, body);
+  std::vector<std::string> warnings;
+  const Selection selection = select_columns(table, readers, target, warnings);
+
+  OtherColumns others(table, selection);
+  const std::size_t most_rows = limits::kBodyCells / std::max<std::size_t>(1, table.cells_for(selection));
+  Rows rows = table.read(selection, most_rows, [&] { others.read_row(); });
+  if (rows.size == most_rows && table.next())
+    throw TooLarge(fmt::format("one request takes at most {} of these rows; send them in parts", most_rows));
+  others.move_to(rows);
+  if (rows.numbers.empty() && readers.empty() && rows.size > 0) {
+    if (!others.unreadable().empty()) throw InputError(others.unreadable().begin()->second);
+    warnings.push_back(fmt::format("these rows have no column of numbers, and no watch counts the stream {}",
+                                   quote(stream)));
   }
 
-  const std::size_t most_rows = kMostCells / std::max<std::size_t>(1, table.cells_for(selection));
-  const Rows rows = table.read(selection, most_rows);
-  if (rows.size == most_rows && table.next()) {
-    throw InputError(
-        fmt::format("one request takes at most {} of these rows; send them in parts", most_rows));
+  const Ingested ingested = intake.ingest(stream, rows);
+  for (const auto& [column, cause] : others.unreadable()) {
+    warnings.push_back(fmt::format("the column {} is left out of quantiles: {}", quote(column), cause));
+    intake.store().note_loss(cause, stream, column);
   }
-  const Ingested ingested = watches.ingest(stream, rows);
   return {{"accepted", ingested.accepted}, {"skipped", ingested.skipped}, {"warnings", warnings}};
 }
 

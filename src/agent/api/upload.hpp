@@ -4,13 +4,13 @@
 
 #include "agent/http/message.hpp"
 #include "json/json.hpp"
-#include "node/watch/watch_set.hpp"
+#include "node/streams/intake.hpp"
 
 namespace hearsay::api {
 
-/// Gives a body of CSV or JSON Lines to the watches of a stream: all of it, or none if this throws
+/// Gives a body of CSV or JSON Lines to a stream: all of it, or none if this throws
 /// InputError.
-Json upload_rows(WatchSet& watches, const std::string& stream, const http::Target& target,
+Json upload_rows(Intake& intake, const std::string& stream, const http::Target& target,
                  const http::Request& request);
 
 }  // namespace hearsay::api

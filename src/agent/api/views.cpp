@@ -51,6 +51,12 @@ Json traffic_view(const Traffic& traffic) {
           {"rejected", rejected}};
 }
 
+void add_tallies(Json& status, const std::string& protocol, const ingest::Tallies& tallies) {
+  status["accepted"][protocol] = tallies.accepted;
+  for (const auto& [reason, count] : tallies.rejected)
+    status["rejected"][protocol + "_" + std::string(reason)] = count;
+}
+
 }  // namespace
 
 std::string group_name(const std::string& group) {
@@ -138,7 +144,8 @@ Json view(const std::string& name, const Edited& edit) {
           {"coverage", view(edit.coverage)}};
 }
 
-Json status_view(const Node& node, const AgentConfig& config, const std::string& storage_error) {
+Json status_view(const Node& node, api::Host& host) {
+  const AgentConfig& config = host.config();
   const Fleet& fleet = node.fleet();
   const Overlay& overlay = fleet.overlay;
   const auto name_of = [&](NodeId id) { return overlay.peers.find(id)->name; };
@@ -167,7 +174,14 @@ Json status_view(const Node& node, const AgentConfig& config, const std::string&
     if (feed.skipped() > 0)
       json["skipped_rows"][name] = {{"rows", feed.skipped()}, {"reason", feed.skip_reason()}};
   }
-  if (!storage_error.empty()) json["storage_error"] = storage_error;
+  json["series"] = {
+      {"held", node.store().size()}, {"limit", node.store().most_series()}, {"bytes", node.store().bytes()}};
+  add_tallies(json, "otlp", host.otlp().tallies());
+  if (const auto statsd = host.statsd()) {
+    json["statsd"] = to_string(statsd->first);
+    add_tallies(json, "statsd", statsd->second);
+  }
+  if (!host.storage_error().empty()) json["storage_error"] = host.storage_error();
   return json;
 }
 

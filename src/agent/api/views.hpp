@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/config.hpp"
+#include "agent/api/api.hpp"
 #include "json/json.hpp"
 
 /// The JSON of the API's answers, which is also what commands print with --json. Scripts rely on these
@@ -19,6 +19,6 @@ Json view(const std::vector<WatchSummary>& watches, const Coverage& coverage);
 Json view(const WatchReport& report);
 Json view(const std::string& name, const Edited& edit);
 Json view(const Formula& formula, const Model& model);
-Json status_view(const Node& node, const AgentConfig& config, const std::string& storage_error);
+Json status_view(const Node& node, api::Host& host);
 
 }  // namespace hearsay

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <ranges>
@@ -9,6 +10,7 @@
 #include "core/text.hpp"
 #include "hearsay/error.hpp"
 #include "json/json.hpp"
+#include "table/input.hpp"
 
 namespace hearsay::http {
 namespace {
@@ -33,6 +35,13 @@ std::string unescape(std::string_view text, char plus) {
 }
 
 }  // namespace
+
+std::string Request::plain_body() const {
+  const std::string coding = column_key(header("content-encoding"));
+  if (coding == "gzip") return unzip(body, "the body", limits::kBodyBytes);
+  if (coding.empty() || coding == "identity") return body;
+  throw InputError(fmt::format("the body's encoding is {}; send it plain or with gzip", quote(coding)));
+}
 
 Target Target::parse(std::string_view text) {
   Target target;
@@ -59,6 +68,26 @@ std::vector<std::string> Target::all(const std::string& parameter) const {
 std::string Target::one(const std::string& parameter) const {
   const auto values = all(parameter);
   return values.empty() ? "" : values.back();
+}
+
+void Target::expect_only(const std::vector<std::string>& parameters) const {
+  for (const auto& [parameter, value] : query) {
+    if (!parameter.empty() && std::ranges::count(parameters, parameter) == 0)
+      throw InputError(
+          fmt::format("unknown parameter {}; this takes {}", quote(parameter), join(parameters)));
+  }
+}
+
+std::vector<LabelFilter> Target::filters() const {
+  std::vector<LabelFilter> parsed;
+  std::ranges::transform(all("where"), std::back_inserter(parsed), LabelFilter::parse);
+  if (parsed.size() > limits::kSeriesLabels)
+    throw InputError(fmt::format("a query has at most {} filters", limits::kSeriesLabels));
+  return parsed;
+}
+
+bool Target::is_via_gossip() const {
+  return !one("via").empty() && parse_choice(one("via"), "via", {"collect", "gossip"}) == 1;
 }
 
 std::string escape(std::string_view text) {

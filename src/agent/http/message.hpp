@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/labels.hpp"
+
 namespace hearsay::http {
 
 struct Request {
@@ -18,11 +20,15 @@ struct Request {
     const auto found = headers.find(name);
     return found == headers.end() ? "" : found->second;
   }
+
+  /// The body, unzipped if it says that it is zipped. Throws InputError, or TooLarge.
+  [[nodiscard]] std::string plain_body() const;
 };
 
 struct Response {
   unsigned status = 200;
   std::string body;
+  std::string content_type = "application/json";
 };
 
 using Respond = std::function<void(Response)>;
@@ -34,6 +40,12 @@ struct Target {
 
   [[nodiscard]] std::vector<std::string> all(const std::string& parameter) const;
   [[nodiscard]] std::string one(const std::string& parameter) const;
+
+  // These throw InputError.
+  /// A misspelt filter must not pass for none.
+  void expect_only(const std::vector<std::string>& parameters) const;
+  [[nodiscard]] std::vector<LabelFilter> filters() const;
+  [[nodiscard]] bool is_via_gossip() const;
 
   std::vector<std::string> path;
   std::multimap<std::string, std::string> query;

@@ -97,11 +97,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void write(Response response, bool keep_alive) {
     response_ = {};
     response_.result(response.status);
-    response_.set(beast::field::content_type, "application/json");
+    response_.set(beast::field::content_type, response.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
     if (response.status == 401) response_.set(beast::field::www_authenticate, "Bearer");
     response_.keep_alive(keep_alive);
-    response_.body() = std::move(response.body) + "\n";
+    response_.body() = std::move(response.body);
+    if (response.content_type == "application/json") response_.body() += '\n';
     response_.prepare_payload();
     if (parser_ && parser_->get().method() == beast::verb::head) response_.body().clear();
     async_write(socket_, response_,

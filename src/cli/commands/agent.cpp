@@ -19,7 +19,8 @@ Json run(const Arguments& arguments) {
     if (!arguments.has("--json")) return;
     fmt::print("{}\n", dump({{"name", config.node.name},
                              {"bind", to_string(listening.peers)},
-                             {"http", to_string(listening.http)}}));
+                             {"http", to_string(listening.http)},
+                             {"statsd", config.statsd ? Json(to_string(listening.statsd)) : Json()}}));
     std::ignore = std::fflush(stdout);
   });
   return {};

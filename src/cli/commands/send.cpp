@@ -63,7 +63,9 @@ class Sender {
     rows_sent_ += std::exchange(rows_in_batch_, 0);
     accepted_ += reply.value("accepted", std::uint64_t{0});
     for (const Json& warning : reply.at("warnings")) {
-      if (warned_.insert(plain(warning)).second) warn(plain(warning));
+      // What follows the colon names a row, which differs in each batch.
+      const std::string text = plain(warning);
+      if (warned_.insert(text.substr(0, text.find(':'))).second) warn(text);
     }
   }
 
@@ -94,8 +96,7 @@ Json run(const Arguments& arguments) {
 
 void show(const Json& result) {
   fmt::print("{} accepted, {} skipped{}\n", count_of(result.value("accepted", std::uint64_t{0}), "row"),
-             plain(result, "skipped"),
-             result.at("skipped") == 0 ? "" : " for lack of a value that a watch needs");
+             plain(result, "skipped"), result.at("skipped") == 0 ? "" : " for lack of a value");
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ void show(const Json& result) {
 Command send_command() {
   const Options own{
       {"STREAM", "", "The stream's name, as rules spell it", Option::Kind::kRequired},
-      {"FILE", "", "CSV or JSON Lines, gzip or not, or - for standard input", Option::Kind::kRequired},
+      file_option(),
       {"--label-column", "COLUMN", "Take this column as a label; may be repeated", Option::Kind::kMany}};
   return {.name = "send",
           .help = "Give rows to a stream at one agent",

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -10,40 +9,17 @@
 namespace hearsay::cli {
 namespace {
 
-struct Column {
-  const char* figure;
-  const char* heading;
-  const char* format;
-  const char* chart = nullptr;
-};
-
-constexpr std::array<Column, 16> kColumns{{
-    {"messages", "MESSAGES", "{:.0f}"},
-    {"confirming", "CONFIRMING", "{:.0f}"},
-    {"rate", "RATE", "{:.3g}", "Messages for each node and sub-epoch"},
-    {"steady_rate", "STEADY", "{:.3g}", "The same, in steady state"},
-    {"acks", "ACKS", "{:.0f}"},
-    {"bytes", "BYTES", "{:.3g}"},
-    {"accuracy", "RIGHT %", "{:.2f}"},
-    {"steady_accuracy", "STEADY %", "{:.2f}", "Verdicts that are right in steady state, %"},
-    {"ticks_to_99", "TICKS TO 99%", "{:.0f}"},
-    {"refits_per_epoch", "REFITS", "{:.2f}", "Refits in each epoch"},
-    {"steady_value", "VALUE", "{:.3f}", "The watched value in steady state"},
-    {"watch_bytes_per_s", "WATCH B/S", "{:.1f}"},
-    {"all_bytes_per_s", "ALL B/S", "{:.1f}"},
-    {"push_bytes_per_s", "PUSH B/S", "{:.1f}"},
-    {"confirmed_after_s", "ALERT S", "{:.2f}"},
-    {"confirmed_after_s_max", "AT WORST", "{:.2f}"},
-}};
+using Column = sim::Study::Column;
 
 std::vector<Column> columns_in(const Json& summary) {
   std::vector<Column> present;
-  std::ranges::copy_if(kColumns, std::back_inserter(present), [&](const Column& column) {
-    return std::ranges::any_of(summary.at("workloads"), [&](const Json& workload) {
-      return std::ranges::any_of(workload.at("figures"),
-                                 [&](const Json& figures) { return figures.contains(column.figure); });
-    });
-  });
+  std::ranges::copy_if(
+      sim::Study::named(summary.at("study")).columns, std::back_inserter(present), [&](const Column& column) {
+        return std::ranges::any_of(summary.at("workloads"), [&](const Json& workload) {
+          return std::ranges::any_of(workload.at("figures"),
+                                     [&](const Json& figures) { return figures.contains(column.figure); });
+        });
+      });
   return present;
 }
 
@@ -74,9 +50,7 @@ Lines table_of(const Json& summary) {
 }
 
 std::string footnote(const Json& summary) {
-  std::string note =
-      "RATE is messages for each node and sub-epoch, after the first epoch. STEADY leaves out each epoch's "
-      "first fifth.";
+  std::string note = sim::Study::named(summary.at("study")).note;
   if (summary.contains("geometric_mean_ratio")) {
     note += fmt::format("\nDReMo sent {:.2f} times as many messages as Lend, on the geometric mean.",
                         summary.value("geometric_mean_ratio", 0.0));
@@ -87,45 +61,34 @@ std::string footnote(const Json& summary) {
 }
 
 sim::Chart comparison(const sim::Scenario& scenario, const Json& summary, const Column& column) {
-  sim::Chart chart{.section = "All cases",
-                   .title = column.chart,
-                   .bars = true,
-                   .logarithmic = std::string_view(column.figure).ends_with("rate")};
+  sim::Chart chart{
+      .section = "All cases", .title = column.chart, .bars = true, .logarithmic = column.logarithmic};
   for (const Json& workload : summary.at("workloads")) chart.x.push_back(workload.at("name"));
   for (const std::string& algorithm : scenario.algorithms) {
     chart.series.push_back({algorithm});
     for (const Json& workload : summary.at("workloads"))
-      chart.series.back().values.push_back(workload["figures"][algorithm].at(column.figure));
+      chart.series.back().values.push_back(workload["figures"][algorithm].value(column.figure, Json()));
   }
   return chart;
 }
 
-// Over time, from each algorithm's first run.
-void add_timelines(const sim::Scenario& scenario, std::size_t one, const sim::Measurements& measurements,
-                   std::vector<sim::Chart>& charts) {
-  const auto add = [&](const char* title, std::vector<sim::Point> sim::Measurement::* points,
-                       const auto& figure) {
-    sim::Chart chart{
-        .section = "Case: " + scenario.cases[one].name, .title = title, .x_title = "seconds (1,000 ticks)"};
-    for (const sim::Point& point : measurements[one].front().front().*points)
-      chart.x.push_back(point.seconds);
-    for (std::size_t algorithm = 0; algorithm < scenario.algorithms.size(); ++algorithm) {
-      chart.series.push_back({scenario.algorithms[algorithm]});
-      for (const sim::Point& point : measurements[one][algorithm].front().*points)
-        chart.series.back().values.push_back(figure(point));
+// From each algorithm's first run.
+void add_curves(const sim::Scenario& scenario, std::size_t one, const sim::Measurements& measurements,
+                std::vector<sim::Chart>& charts) {
+  const std::string section = "Case: " + scenario.cases[one].name;
+  for (std::size_t algorithm = 0; algorithm < scenario.algorithms.size(); ++algorithm) {
+    for (const sim::Curve& curve : measurements[one][algorithm].front().curves) {
+      auto chart = std::ranges::find_if(charts, [&](const sim::Chart& known) {
+        return known.section == section && known.title == curve.title;
+      });
+      if (chart == charts.end()) {
+        chart = charts.insert(chart, {.section = section,
+                                      .title = curve.title,
+                                      .x_title = curve.x_title,
+                                      .logarithmic = curve.logarithmic});
+      }
+      chart->series.push_back({scenario.algorithms[algorithm], curve.y, curve.x});
     }
-    charts.push_back(std::move(chart));
-  };
-  const auto timeline = &sim::Measurement::timeline;
-  const auto accuracy = [](const sim::Point& point) { return point.accuracy; };
-  if (measurements[one].front().front().timeline.back().value) {
-    add("The watched value", timeline, [](const sim::Point& point) { return or_null(point.value); });
-  }
-  add("Verdicts that are right, %", timeline, accuracy);
-  add("Messages for each node and sub-epoch", timeline,
-      [](const sim::Point& point) { return point.messages; });
-  if (measurements[one].front().front().figures.contains("ticks_to_99")) {
-    add("Right verdicts as the second epoch begins, %", &sim::Measurement::first_change, accuracy);
   }
 }
 
@@ -145,7 +108,7 @@ Json run(const Arguments& arguments) {
       report.charts.push_back(comparison(scenario, summary, column));
   }
   for (std::size_t one = 0; one < scenario.cases.size(); ++one)
-    add_timelines(scenario, one, measurements, report.charts);
+    add_curves(scenario, one, measurements, report.charts);
   file.write(report);
   return summary;
 }

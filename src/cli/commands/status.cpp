@@ -30,7 +30,11 @@ void show(const Json& status) {
        {"parent", status.at("parent").is_null() ? "none: this node is the root" : plain(status, "parent")},
        {"children", plain(status, "children")},
        {"neighbours", plain(status, "neighbours")},
-       {"rejected", rejected.empty() ? "no datagrams" : plain(rejected)},
+       {"statsd", plain(status, "statsd")},
+       {"series",
+        fmt::format("{} of {}", plain(status.at("series"), "held"), plain(status.at("series"), "limit"))},
+       {"accepted", plain(status, "accepted")},
+       {"rejected", rejected.empty() ? "nothing" : plain(rejected)},
        {"skipped rows", join(skips)},
        {"NOT SAVED", plain(status, "storage_error")}});
 

@@ -11,8 +11,7 @@
 namespace hearsay {
 namespace {
 
-// The one column of a stream that comes from a metrics client.
-const Term kValue{.column = "value"};
+const Term kValue{.column = kValueColumn};
 // A wild model must not overflow the sum of squared errors.
 constexpr double kLargestError = limits::kMagnitude * limits::kMagnitude;
 

@@ -6,16 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "core/labels.hpp"
 #include "node/rules/statistic.hpp"
 #include "stats/formula.hpp"
 
 namespace hearsay {
-
-struct LabelFilter {
-  std::string label;  ///< As `column_key` spells it.
-  std::string value;
-  bool negated = false;
-};
 
 /// The rows that a rule reads from one stream.
 struct Source {

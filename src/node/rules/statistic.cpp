@@ -62,7 +62,7 @@ class RSquared final : public ModelError {
     return ((1 - settings().threshold) * total) - tally.score;
   }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return r_squared(tally.score, tally.values, settings().intercept);
   }
   // A feed stuck at a perfectly predicted value is a tie. The monitor must not pass that as healthy.
@@ -98,7 +98,7 @@ class RootMeanSquaredError final : public ModelError {
     return tally.score - (settings().threshold * settings().threshold * tally.values.weight);
   }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return root_mean(tally.score, tally.values.weight);
   }
 };
@@ -113,26 +113,44 @@ class Percentile final : public Statistic {
   }
 
   void score(const Row& row, Tally& tally) const override {
-    const bool low =
-        settings().fires_above ? row.value <= settings().threshold : row.value < settings().threshold;
-    (low ? tally.base : tally.score) += row.weight;
+    (is_low(row.value) ? tally.base : tally.score) += row.weight;
+  }
+  // A bucket across the threshold counts toward firing, so the monitor never passes it as healthy.
+  void score_bucket(const Bucket& bucket, Tally& tally) const override {
+    const double least = bucket.excludes_low ? std::nextafter(bucket.low, bucket.high) : bucket.low;
+    score({.value = settings().fires_above ? bucket.high : least, .weight = bucket.weight}, tally);
+    if (is_low(least) != is_low(bucket.high)) tally.doubt += bucket.weight;
+  }
+  [[nodiscard]] std::string_view obstacle(const Tally& tally, bool /*past_first_window*/) const override {
+    const double moved = settings().fires_above ? tally.doubt : -tally.doubt;
+    return breached(tally) == breached({.score = tally.score - moved, .base = tally.base + moved})
+               ? ""
+               : "the percentile is in a client's bucket that has the threshold inside it; use a threshold "
+                 "on "
+                 "a bucket's edge, or finer buckets";
   }
   [[nodiscard]] double excess(const Tally& tally) const override {
     return (share_.part * tally.score) - ((share_.whole - share_.part) * tally.base);
   }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& histogram) const override {
-    const auto sketched = histogram.quantile(share_.part, share_.whole);
-    if (!sketched) return std::nullopt;
-    return excess(tally) > 0 ? std::max(*sketched, settings().threshold)
-                             : std::min(*sketched, settings().threshold);
+                                            const ExponentialHistogram& histogram) const override {
+    const Distribution distribution = histogram.distribution();
+    if (distribution.empty()) return std::nullopt;
+    const double sketched = distribution.quantile(share_.part / share_.whole).value;
+    return excess(tally) > 0 ? std::max(sketched, settings().threshold)
+                             : std::min(sketched, settings().threshold);
   }
   [[nodiscard]] Boundary boundary() const override {
     return {.fires_above = settings().fires_above, .fires_on_tie = !settings().fires_above};
   }
-  [[nodiscard]] bool needs_histogram() const override { return true; }
+  [[nodiscard]] FromBuckets from_buckets() const override { return FromBuckets::kBuckets; }
+  [[nodiscard]] bool accepts(const Row& row) const override { return is_countable(row.weight); }
 
  private:
+  [[nodiscard]] bool is_low(double value) const {
+    return settings().fires_above ? value <= settings().threshold : value < settings().threshold;
+  }
+
   Fraction share_;
 };
 
@@ -145,9 +163,10 @@ class Mean final : public Statistic {
   }
   [[nodiscard]] double excess(const Tally& tally) const override { return tally.score; }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return tally.rows > 0 ? std::optional(tally.values.mean) : std::nullopt;
   }
+  [[nodiscard]] FromBuckets from_buckets() const override { return FromBuckets::kMean; }
 };
 
 class StandardDeviation final : public Statistic {
@@ -161,7 +180,7 @@ class StandardDeviation final : public Statistic {
     return tally.values.squares - (settings().threshold * settings().threshold * tally.values.weight);
   }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return root_mean(tally.values.squares, tally.values.weight);
   }
   [[nodiscard]] Boundary boundary() const override {
@@ -177,12 +196,13 @@ class Sum : public Statistic {
   void score(const Row& row, Tally& tally) const override { tally.score += row.weight * row.value; }
   [[nodiscard]] double excess(const Tally& tally) const override { return tally.score; }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return tally.score;
   }
   [[nodiscard]] Boundary boundary() const override {
     return {.constant = -settings().threshold, .fires_above = settings().fires_above};
   }
+  [[nodiscard]] FromBuckets from_buckets() const override { return FromBuckets::kMean; }
   // Once a whole window has gone by, no rows means zero.
   [[nodiscard]] std::uint64_t evidence(const Tally& tally, bool past_first_window) const override {
     return tally.rows + (past_first_window ? 1 : 0);
@@ -207,7 +227,7 @@ class Ratio final : public Statistic {
     return (threshold_.whole * tally.score) - (threshold_.part * tally.base);
   }
   [[nodiscard]] std::optional<double> value(const Tally& tally,
-                                            const LogHistogram& /*unused*/) const override {
+                                            const ExponentialHistogram& /*unused*/) const override {
     return divide(tally.score, tally.base);
   }
   [[nodiscard]] std::uint64_t evidence(const Tally& tally, bool /*past_first_window*/) const override {
@@ -218,6 +238,7 @@ class Ratio final : public Statistic {
                                                         : "the numerator has no rows yet in its first window";
   }
   [[nodiscard]] bool needs_polling(bool past_first_window) const override { return !past_first_window; }
+  [[nodiscard]] FromBuckets from_buckets() const override { return FromBuckets::kMean; }
   // A negative total would turn the comparison round.
   [[nodiscard]] bool accepts(const Row& row) const override { return !row.is_denominator || row.value >= 0; }
 

@@ -5,9 +5,10 @@
 #include <optional>
 #include <string_view>
 
+#include "core/rows.hpp"
+#include "hearsay/histogram.hpp"
 #include "hearsay/regression.hpp"
 #include "stats/boundary.hpp"
-#include "stats/log_histogram.hpp"
 #include "stats/tally.hpp"
 
 namespace hearsay {
@@ -31,6 +32,9 @@ class Statistic {
     bool is_denominator = false;
   };
 
+  /// What it can take from a client's histogram.
+  enum class FromBuckets : std::uint8_t { kNothing, kMean, kBuckets };
+
   explicit Statistic(const Settings& settings) : settings_(settings) {}
   Statistic(const Statistic&) = delete;
   Statistic& operator=(const Statistic&) = delete;
@@ -38,10 +42,11 @@ class Statistic {
 
   /// Adds the row to the tally's `score` and `base`.
   virtual void score(const Row& row, Tally& tally) const = 0;
+  virtual void score_bucket(const Bucket& /*bucket*/, Tally& /*tally*/) const {}
   /// Positive when the value is above the threshold, once the boundary's constant is added.
   [[nodiscard]] virtual double excess(const Tally& tally) const = 0;
   [[nodiscard]] virtual std::optional<double> value(const Tally& tally,
-                                                    const LogHistogram& histogram) const = 0;
+                                                    const ExponentialHistogram& histogram) const = 0;
 
   [[nodiscard]] virtual Boundary boundary() const { return {.fires_above = settings_.fires_above}; }
   [[nodiscard]] virtual bool breached(const Tally& tally) const {
@@ -58,9 +63,10 @@ class Statistic {
   }
   /// Whether an obstacle can arise on the clear side of the boundary, where no monitor would see it.
   [[nodiscard]] virtual bool needs_polling(bool /*past_first_window*/) const { return false; }
-  [[nodiscard]] virtual bool needs_histogram() const { return false; }
+  [[nodiscard]] virtual FromBuckets from_buckets() const { return FromBuckets::kNothing; }
   [[nodiscard]] virtual bool accepts(const Row& /*row*/) const { return true; }
 
+  [[nodiscard]] bool needs_histogram() const { return from_buckets() == FromBuckets::kBuckets; }
   [[nodiscard]] Sums sums(const Tally& tally) const;
   [[nodiscard]] const Settings& settings() const { return settings_; }
 

@@ -118,6 +118,9 @@ void Announcer::decide(const std::string& group, Case& open, const Result& resul
   const auto found = result.answer.groups.find(group);
   const wire::Reading reading = found == result.answer.groups.end() ? wire::Reading() : found->second;
   const Judgement judgement = watch_.judge(group, reading, result.answer.past_first_window);
+  // No monitor sees the moment when buckets come to decide a breach.
+  if (judgement.verdict == Verdict::kNone && reading.tally.doubt > 0)
+    open.not_before = std::min(open.not_before, env_.now() + env_.profile().parent_check);
   const Announcement before = board_.announced(group);
   Announcement after{.reason = judgement.reason,
                      .value = judgement.value,

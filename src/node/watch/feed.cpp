@@ -1,7 +1,5 @@
 #include "node/watch/feed.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -13,9 +11,9 @@ namespace {
 // A row's own label, or else its node's.
 class LabelReader {
  public:
-  LabelReader(const std::string& label, const Rows& rows, const Labels& node_labels) {
+  LabelReader(const std::string& label, const Rows& rows, const Labels& node_labels)
+      : fallback_(label_in(node_labels, label)) {
     if (const auto column = rows.labels.find(label); column != rows.labels.end()) cells_ = column->second;
-    if (const auto own = node_labels.find(label); own != node_labels.end()) fallback_ = own->second;
   }
 
   std::string_view operator[](std::size_t row) const {
@@ -30,8 +28,9 @@ class LabelReader {
 // Picks out of a batch the rows that one source wants, and computes their terms.
 class RowReader {
  public:
-  RowReader(const Rule& rule, std::size_t source, const Rows& rows, const Labels& node_labels)
-      : rule_(rule), source_(rule.sources[source]), is_denominator_(source == 1), rows_(rows) {
+  RowReader(const WatchSpec& spec, const Rule& rule, std::size_t source, const Rows& rows,
+            const Labels& node_labels)
+      : spec_(spec), rule_(rule), source_(rule.sources[source]), is_denominator_(source == 1), rows_(rows) {
     for (const LabelFilter& filter : source_.filters) labels_.emplace_back(filter.label, rows, node_labels);
     columns_.reserve(source_.columns.size());
     for (const std::string& name : source_.columns) {
@@ -43,30 +42,50 @@ class RowReader {
 
   [[nodiscard]] bool wants(std::size_t row) const {
     for (std::size_t i = 0; i < labels_.size(); ++i) {
-      if ((labels_[i][row] == source_.filters[i].value) == source_.filters[i].negated) return false;
+      if (!source_.filters[i].passes(labels_[i][row])) return false;
     }
     return true;
   }
 
-  /// Names what the row lacks, if anything.
+  /// Says why the row is of no use, if it is not.
   std::optional<std::string> read(std::size_t row) {
+    buckets_ = nullptr;
+    if (const auto found = rows_.buckets.find(row); found != rows_.buckets.end()) {
+      if (!can_use_buckets()) return "they came as a histogram, which cannot decide this watch";
+      if (rule_.statistic->needs_histogram()) buckets_ = &found->second;
+      if (buckets_ != nullptr) return std::nullopt;
+    }
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       terms_[i] = columns_[i].empty() ? kMissing : source_.terms[i].apply(columns_[i][row]);
-      if (std::isnan(terms_[i])) return source_.terms[i].name();
+      if (std::isnan(terms_[i])) return lacking(source_.terms[i].name());
     }
     weight_ = rows_.weights.empty() ? 1 : rows_.weights[row];
-    if (!is_usable_weight(weight_)) return "weight";
+    if (!is_usable_weight(weight_)) return lacking("weight");
     const double value = terms_.empty() ? 0 : terms_.back();
-    if (!rule_.statistic->accepts({.value = value, .is_denominator = is_denominator_})) return "denominator";
+    if (!rule_.statistic->accepts({.value = value, .weight = weight_, .is_denominator = is_denominator_}))
+      return lacking(is_denominator_ ? "denominator" : "weight");
     return std::nullopt;
   }
 
   void append_to(Batch& batch) const {
+    if (buckets_ != nullptr) {
+      batch.buckets.insert(batch.buckets.end(), buckets_->begin(), buckets_->end());
+      return;
+    }
     batch.terms.insert(batch.terms.end(), terms_.begin(), terms_.end());
     batch.weights.push_back(weight_);
   }
 
  private:
+  static std::string lacking(const std::string& what) { return "no usable " + quote(what); }
+
+  [[nodiscard]] bool can_use_buckets() const {
+    const auto is_plain = [](const Term& term) { return column_key(term.name()) == kValueColumn; };
+    return rule_.statistic->from_buckets() != Statistic::FromBuckets::kNothing && spec_.rows == 0 &&
+           std::ranges::all_of(source_.terms, is_plain);
+  }
+
+  const WatchSpec& spec_;
   const Rule& rule_;
   const Source& source_;
   bool is_denominator_;
@@ -75,6 +94,7 @@ class RowReader {
   std::vector<std::span<const double>> columns_;
   std::vector<double> terms_;
   double weight_ = 1;
+  const std::vector<Bucket>* buckets_ = nullptr;
 };
 
 }  // namespace
@@ -85,19 +105,18 @@ Feed::Feed(Env& env, const Peer& node, const WatchSpec& spec, const Rule& rule,
       spec_(spec),
       rule_(rule),
       on_change_(std::move(on_change)),
-      node_labels_{{"node", node.name}},
+      node_labels_(node.row_labels()),
       first_window_timer_(env,
                           [this] {
                             past_first_window_ = true;
                             on_first_window();
                           }),
       expiry_timer_(env, [this] { expire(); }) {
-  for (const auto& [label, value] : node.labels) node_labels_[column_key(label)] = value;
   first_window_timer_.after(spec.window);
 }
 
 void Feed::ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fates) {
-  RowReader reader(rule_, source, rows, node_labels_);
+  RowReader reader(spec_, rule_, source, rows, node_labels_);
   std::optional<LabelReader> group_of;
   if (!spec_.by.empty()) group_of.emplace(column_key(spec_.by), rows, node_labels_);
   std::map<std::string_view, Batch> batches;
@@ -106,20 +125,18 @@ void Feed::ingest(std::size_t source, const Rows& rows, std::vector<RowFate>& fa
     ungrouped.terms.reserve(rows.size * rule_.sources[source].terms.size());
     ungrouped.weights.reserve(rows.size);
   }
-  std::optional<std::string> lacked;
   for (std::size_t row = 0; row < rows.size; ++row) {
     if (!reader.wants(row)) continue;
     auto lack = reader.read(row);
     fates[row] = std::max(fates[row], lack ? RowFate::kSkipped : RowFate::kUsed);
     if (lack) {
       ++skipped_;
-      lacked = std::move(lack);
+      skip_reason_ = std::move(*lack);
     } else {
       reader.append_to(group_of ? batches[(*group_of)[row]] : ungrouped);
     }
   }
-  if (lacked) skip_reason_ = fmt::format("no usable {}", quote(*lacked));
-  if (!ungrouped.weights.empty()) store(source, "", ungrouped);
+  if (!ungrouped.empty()) store(source, "", ungrouped);
   for (const auto& [group, batch] : batches) store(source, std::string(group), batch);
 }
 
@@ -175,7 +192,7 @@ Tally Feed::tally(const std::string& group) const {
   return found == groups_.end() ? Tally() : found->second.tally;
 }
 
-LogHistogram Feed::histogram(const std::string& group) const {
+ExponentialHistogram Feed::histogram(const std::string& group) const {
   const auto found = groups_.find(group);
   if (found == groups_.end() || !rule_.statistic->needs_histogram()) return {};
   return found->second.windows.front()->histogram();

@@ -28,7 +28,7 @@ class Feed : Pinned {
 
   [[nodiscard]] std::vector<std::string> groups() const;
   [[nodiscard]] Tally tally(const std::string& group) const;
-  [[nodiscard]] LogHistogram histogram(const std::string& group) const;
+  [[nodiscard]] ExponentialHistogram histogram(const std::string& group) const;
   [[nodiscard]] RegressionSummary regression() const;
   [[nodiscard]] std::uint64_t rows() const;
   [[nodiscard]] bool has_full_window() const;

@@ -106,8 +106,6 @@ struct Announcement {
   }
 };
 
-/// Stands for the groups past limits::kGroups. No label has a control character.
-inline constexpr std::string_view kOverflowGroup = "\t";
 inline constexpr std::string_view kWatchPrefix = "watch/";
 
 std::string_view to_string(State state);

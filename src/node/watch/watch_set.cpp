@@ -24,7 +24,9 @@ Event fitted_event(const std::string& name, const Model& model) {
 WatchSet::WatchSet(Fleet& fleet) : fleet_(fleet) {
   for (const wire::Entry* entry : fleet.registry.with_prefix(kWatchPrefix)) load(*entry, false);
   fleet.registry.changed.listen([this](const wire::Entry& entry) {
-    if (entry.key.starts_with(kWatchPrefix)) load(entry, true);
+    if (!entry.key.starts_with(kWatchPrefix)) return;
+    load(entry, true);
+    if (!Registry::split(entry.key).second) redefined();
   });
   Tree& tree = fleet.overlay.tree;
   tree.opened.listen([this](NodeId peer) { reset_edge(peer); });
@@ -56,12 +58,12 @@ void WatchSet::load(const wire::Entry& entry, bool is_news) {
     return;
   }
 
-  const bool redefined = !existed || old->second.watch.stamp().generation() != entry.stamp.generation();
+  const bool is_new_rule = !existed || old->second.watch.stamp().generation() != entry.stamp.generation();
   if (existed) {
     by_tag_.erase(old->second.watch.tag());
     std::erase_if(by_stream_, [&](const auto& reader) { return reader.second.watch == &old->second.watch; });
   }
-  if (existed && redefined) running_.erase(old);
+  if (existed && is_new_rule) running_.erase(old);
   unreadable_.erase(name);
   if (entry.value.empty()) {
     if (existed) fleet_.env.notify({.kind = Event::Kind::kRule, .subject = name, .state = "removed"});
@@ -126,7 +128,7 @@ wire::FitQuery::Answer WatchSet::answer(const wire::FitQuery& query) const {
   return {.nodes = 1, .regression = watch->feed().regression()};
 }
 
-Ingested WatchSet::ingest(std::string_view stream, const Rows& rows) {
+std::vector<RowFate> WatchSet::feed(std::string_view stream, const Rows& rows) {
   const auto whole = [&](const auto& column) { return column.second.size() == rows.size; };
   if (!std::ranges::all_of(rows.numbers, whole) || !std::ranges::all_of(rows.labels, whole) ||
       (!rows.weights.empty() && rows.weights.size() != rows.size)) {
@@ -136,8 +138,7 @@ Ingested WatchSet::ingest(std::string_view stream, const Rows& rows) {
   for (auto [reader, end] = by_stream_.equal_range(stream); reader != end; ++reader) {
     reader->second.watch->feed().ingest(reader->second.source, rows, fates);
   }
-  const auto skipped = static_cast<std::uint64_t>(std::ranges::count(fates, RowFate::kSkipped));
-  return {.accepted = rows.size - skipped, .skipped = skipped};
+  return fates;
 }
 
 std::vector<StreamReader> WatchSet::readers_of(std::string_view stream) const {

@@ -29,18 +29,13 @@ struct StreamReader {
   std::vector<std::string> labels;
 };
 
-struct Ingested {
-  std::uint64_t accepted = 0;
-  std::uint64_t skipped = 0;  ///< Rows that every watch that wanted them had to do without.
-};
-
 /// Keeps a running watch for each one in the registry, and routes rows and messages to them.
 class WatchSet : Pinned {
  public:
   explicit WatchSet(Fleet& fleet);
 
-  /// Throws InputError if a column has the wrong length.
-  Ingested ingest(std::string_view stream, const Rows& rows);
+  /// Says what became of each row. Throws InputError if a column has the wrong length.
+  std::vector<RowFate> feed(std::string_view stream, const Rows& rows);
   [[nodiscard]] std::vector<StreamReader> readers_of(std::string_view stream) const;
 
   void on(const wire::Contact& from, const wire::WatchNews& news);
@@ -52,6 +47,8 @@ class WatchSet : Pinned {
   [[nodiscard]] const std::map<std::string, std::string, std::less<>>& unreadable() const {
     return unreadable_;
   }
+
+  Signal<> redefined;  ///< `readers_of` may have changed.
 
  private:
   struct Reader {

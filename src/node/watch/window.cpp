@@ -21,12 +21,19 @@ struct Scorer {
       rule.score(source, std::span(batch.terms).subspan(row * width, width), batch.weights[row],
                  model ? &*model : nullptr, tally);
     }
+    for (const Bucket& bucket : batch.buckets) {
+      ++tally.rows;
+      rule.statistic->score_bucket(bucket, tally);
+    }
   }
 };
 
-void sketch(const Batch& batch, LogHistogram& histogram) {
-  for (std::size_t row = 0; row < batch.weights.size(); ++row)
-    histogram.add(batch.terms[row], batch.weights[row]);
+void sketch(const Batch& batch, ExponentialHistogram& histogram) {
+  for (std::size_t row = 0; row < batch.weights.size(); ++row) {
+    const double weight = batch.weights[row];
+    weight == 1 ? histogram.add(batch.terms[row]) : histogram.add(batch.terms[row], weight);
+  }
+  for (const Bucket& bucket : batch.buckets) histogram.add_range(bucket.low, bucket.high, bucket.weight);
 }
 
 // Sums are always rebuilt from their parts, never kept by subtraction, so rounding does not build up.
@@ -74,8 +81,8 @@ class RowWindow final : public Window {
     return summary;
   }
 
-  [[nodiscard]] LogHistogram histogram() const override {
-    LogHistogram histogram;
+  [[nodiscard]] ExponentialHistogram histogram() const override {
+    ExponentialHistogram histogram;
     for (const Block& block : blocks_) sketch(block.rows, histogram);
     return histogram;
   }
@@ -182,7 +189,9 @@ class TimeWindow final : public Window {
   [[nodiscard]] RegressionSummary regression() const override {
     return merge_all<RegressionSummary>(regressions_);
   }
-  [[nodiscard]] LogHistogram histogram() const override { return merge_all<LogHistogram>(histograms_); }
+  [[nodiscard]] ExponentialHistogram histogram() const override {
+    return merge_all<ExponentialHistogram>(histograms_);
+  }
 
  private:
   struct Slice {
@@ -201,7 +210,7 @@ class TimeWindow final : public Window {
   std::vector<Slice> slices_;
   // One for each slice, or none if the rule has no use for them.
   std::list<RegressionSummary> regressions_;
-  std::list<LogHistogram> histograms_;
+  std::list<ExponentialHistogram> histograms_;
   Tally closed_;  // Of all but the newest slice.
   bool full_ = false;
 };

@@ -13,6 +13,9 @@ namespace hearsay {
 struct Batch {
   std::vector<double> terms;
   std::vector<double> weights;  ///< One for every row.
+  std::vector<Bucket> buckets;  ///< Only for a percentile over a span of time.
+
+  [[nodiscard]] bool empty() const { return weights.empty() && buckets.empty(); }
 };
 
 /// The rows of one source and group that a watch can still see at this node.
@@ -37,7 +40,7 @@ class Window {
   /// Only for a rule with a formula.
   [[nodiscard]] virtual RegressionSummary regression() const = 0;
   /// Only for a statistic that needs one.
-  [[nodiscard]] virtual LogHistogram histogram() const = 0;
+  [[nodiscard]] virtual ExponentialHistogram histogram() const = 0;
 };
 
 }  // namespace hearsay

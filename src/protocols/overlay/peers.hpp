@@ -14,6 +14,8 @@ struct Peer {
   std::string name;
   Labels labels;
 
+  /// What its rows carry: its labels as `column_key` spells them, and its name as `node`.
+  [[nodiscard]] Labels row_labels() const;
   static auto fields(auto& self) { return std::tie(self.contact, self.name, self.labels); }
 };
 

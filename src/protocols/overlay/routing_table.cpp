@@ -63,6 +63,16 @@ std::optional<NodeId> RoutingTable::next_hop(NodeId key, NodeId skip) const {
   return best == self ? std::nullopt : std::optional(best);
 }
 
+NodeId RoutingTable::mixing_peer(Random& random) const {
+  if (all.empty()) return {};
+  const std::vector<NodeId> targets = finger_targets();
+  constexpr std::size_t kNeighbourTickets = 2;
+  const std::size_t ticket = random.below(targets.size() + kNeighbourTickets);
+  if (ticket >= targets.size()) return neighbours[random.below(neighbours.size())];
+  const auto finger = std::ranges::lower_bound(all, targets[ticket]);
+  return finger == all.end() ? all.front() : *finger;
+}
+
 Hash RoutingTable::digest(std::size_t back, std::size_t ahead) const {
   std::vector<NodeId> ids{self};
   std::ranges::copy(predecessors | std::views::take(back), std::back_inserter(ids));

@@ -23,6 +23,9 @@ struct RoutingTable {
   [[nodiscard]] std::vector<NodeId> finger_targets() const;
   /// Where a lookup goes next; empty when this node owns the key. `skip` is never chosen.
   [[nodiscard]] std::optional<NodeId> next_hop(NodeId key, NodeId skip) const;
+  /// A random peer to gossip with, or 0. Each distance that has a finger is as likely as the others, so that
+  /// news crosses the ring in O(log n) rounds.
+  [[nodiscard]] NodeId mixing_peer(Random& random) const;
   /// Equal at a node and its successor when they agree about the neighbours that they share.
   [[nodiscard]] Hash digest_for_successor() const { return digest(kDepth - 1, kDepth); }
   [[nodiscard]] Hash digest_for_predecessor() const { return digest(kDepth, kDepth - 1); }

@@ -64,6 +64,14 @@ void sweep(std::vector<Scenario::Case>& cases, const std::string& key, const Jso
   }
 }
 
+// A study that runs no nodes has no datagrams to hash, so its errors stand in for them.
+Hash trace_of(const Measurement& measurement) {
+  if (measurement.trace_hash != Hash{}) return measurement.trace_hash;
+  Json figures = measurement.figures;
+  figures.erase("cpu_ms");
+  return hash_of(dump(figures));
+}
+
 Json spread_of(const std::vector<Measurement>& repeats, Json& means) {
   std::map<std::string, Moments> figures;
   for (const Measurement& repeat : repeats) {
@@ -87,13 +95,15 @@ Scenario Scenario::read(const std::string& path, const std::vector<std::string>&
     forced.merge_patch(nested(key, value_of(value)));
   }
   file.merge_patch(forced);
-  for (const char* key : {"title", "algorithms", "repeats", "only", "cases", "sweep"}) forced.erase(key);
+  for (const char* key : {"title", "study", "algorithms", "repeats", "only", "cases", "sweep"})
+    forced.erase(key);
 
   Scenario scenario{.title = label(remove(file, "title", path)),
+                    .study = &Study::named(label(remove(file, "study", "watches"))),
                     .repeats = parse_whole(label(remove(file, "repeats", 1)), "repeats", 1, 1000)};
   if (file.contains("algorithms") && file["algorithms"].is_string())
     file["algorithms"] = Json::array({file["algorithms"]});
-  for (const Json& name : remove(file, "algorithms", Json::array({"dremo", "lend"})))
+  for (const Json& name : remove(file, "algorithms", scenario.study->algorithms))
     scenario.algorithms.push_back(label(name));
   const std::string only = label(remove(file, "only", ""));
   const Json sweeps = remove(file, "sweep", Json::object());
@@ -108,9 +118,13 @@ Scenario Scenario::read(const std::string& path, const std::vector<std::string>&
   for (Case& one : scenario.cases) {
     if (one.name.empty()) one.name = "all";
     one.settings.merge_patch(forced);
-    for (const std::string& algorithm : scenario.algorithms) check_experiment(one.settings, algorithm);
+    for (const std::string& algorithm : scenario.algorithms) std::ignore = scenario.plan(one, algorithm);
   }
   return scenario;
+}
+
+Study::Run Scenario::plan(const Case& one, const std::string& algorithm) const {
+  return study->plan(Fields(one.settings, "the scenario"), algorithm);
 }
 
 Measurements run_scenario(const Scenario& scenario, std::uint64_t seed,
@@ -132,13 +146,13 @@ Measurements run_scenario(const Scenario& scenario, std::uint64_t seed,
     const std::size_t algorithm = run / scenario.repeats % algorithms;
     const std::size_t one = run / scenario.repeats / algorithms;
     measurements[one][algorithm][repeat] =
-        run_experiment(scenario.cases[one].settings, scenario.algorithms[algorithm], seed + repeat, advance);
+        scenario.plan(scenario.cases[one], scenario.algorithms[algorithm])(seed + repeat, advance);
   });
   return measurements;
 }
 
 Json summarise(const Scenario& scenario, const Measurements& measurements) {
-  Json summary{{"title", scenario.title}, {"repeats", scenario.repeats}};
+  Json summary{{"title", scenario.title}, {"study", scenario.study->name}, {"repeats", scenario.repeats}};
   Moments log_ratio;
   std::uint64_t trace = 0;
   for (std::size_t one = 0; one < scenario.cases.size(); ++one) {
@@ -149,8 +163,9 @@ Json summarise(const Scenario& scenario, const Measurements& measurements) {
       const std::vector<Measurement>& repeats = measurements[one][algorithm];
       const Json deviations = spread_of(repeats, figures[name]);
       if (!deviations.empty()) figures[name]["deviations"] = deviations;
-      workload[name] = std::llround(figures[name].value("messages", 0.0));
-      for (const Measurement& repeat : repeats) trace = (trace * 31) + bits(repeat.trace_hash);
+      if (figures[name].contains("messages"))
+        workload[name] = std::llround(figures[name].value("messages", 0.0));
+      for (const Measurement& repeat : repeats) trace = (trace * 31) + bits(trace_of(repeat));
     }
     if (workload.contains("dremo") && workload.contains("lend")) {
       // A run with no message at all counts as one, so that the ratio stays finite.

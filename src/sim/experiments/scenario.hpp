@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/experiments/experiment.hpp"
+#include "sim/experiments/study.hpp"
 
 namespace hearsay::sim {
 
@@ -18,7 +18,11 @@ struct Scenario {
   /// `overrides` are KEY=VALUE, with dots in KEY for tables. They outrank every case. Throws InputError.
   static Scenario read(const std::string& path, const std::vector<std::string>& overrides);
 
+  /// Throws InputError.
+  [[nodiscard]] Study::Run plan(const Case& one, const std::string& algorithm) const;
+
   std::string title;
+  const Study* study = nullptr;
   std::vector<std::string> algorithms;
   std::size_t repeats = 1;
   std::vector<Case> cases;

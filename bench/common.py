@@ -1,0 +1,36 @@
+import contextlib
+import json
+import pathlib
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from agents import BIN, Fleet
+
+
+def print_table(lines: Sequence[Sequence[object]]) -> None:
+    cells = [[f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    for line in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip(), flush=True)
+
+
+def run_program(name: str, *words: object, stdin: bytes = b"") -> Any:
+    return json.loads(subprocess.run([BIN / name, *map(str, words)], input=stdin, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def seconds_for(work: Callable[[], object], runs: int = 1) -> list[float]:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+@contextlib.contextmanager
+def new_fleet() -> Iterator[Fleet]:
+    with tempfile.TemporaryDirectory() as folder, Fleet(pathlib.Path(folder)) as fleet:
+        yield fleet

@@ -1,0 +1,28 @@
+"""usage: ./run bench [NAME...]
+
+docs/benchmarks.md gives the methods. Only a ratio from one run means anything."""
+
+import sys
+
+import quantiles
+import statsd
+
+BENCHMARKS = {
+    "sketch": quantiles.sketch,
+    "series": quantiles.series,
+    "query": quantiles.query,
+    "files": quantiles.files,
+    "statsd": statsd.beside_collectd,
+}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"the benchmarks are {', '.join(BENCHMARKS)}")
+    for name in names or BENCHMARKS:
+        print(f"\n== {name}: {BENCHMARKS[name].__doc__}\n", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,101 @@
+import functools
+import http.client
+import json
+import statistics
+import time
+
+import numpy as np
+import numpy.typing as npt
+
+from agents import DATA, ask
+from common import new_fleet, print_table, run_program, seconds_for
+
+SEATTLE = DATA / "latency" / "seattle_rtt.csv.gz"
+
+
+def data_sets() -> dict[str, npt.NDArray[np.float64]]:
+    random = np.random.default_rng()
+    sets = {"lognormal": random.lognormal(3, 1, 10**7), "uniform": random.uniform(1, 1000, 10**7),
+            "Pareto": 10 * (1 + random.pareto(1.2, 10**7)), "lognormal, 10k": random.lognormal(3, 1, 10**4)}
+    if SEATTLE.exists():
+        sets["Seattle"] = np.loadtxt(SEATTLE, delimiter=",", skiprows=1)[:, 2]
+    else:
+        print("The Seattle round trips are missing; point HEARSAY_DATA at them.")
+    return sets
+
+
+def sketch() -> None:
+    """inserts and bytes beside HdrHistogram_c, and merges beside Boost.Histogram"""
+    lines: list[list[object]] = [["DATA", "BATCH NS", "SINGLE NS", "HDR NS", "BATCH X", "SINGLE X", "BYTES", "OF HDR'S",
+                                  "MERGE NS", "BOOST NS", "MERGE X", "X WITH 32-BIT BOOST"]]
+    for name, values in data_sets().items():
+        own = run_program("bench_sketch", stdin=values.tobytes())
+        hdr_ns, hdr_bytes = own.get("hdr_ns", np.nan), own.get("hdr_bytes", np.nan)
+        lines.append([name, own["batch_ns"], own["single_ns"], hdr_ns, hdr_ns / own["batch_ns"],
+                      hdr_ns / own["single_ns"], own["bytes"], f"{own['bytes'] / hdr_bytes:.0%}", own["merge_ns"],
+                      own["boost_merge_ns"], own["boost_merge_ns"] / own["merge_ns"],
+                      own["boost_narrow_merge_ns"] / own["merge_ns"]])
+    print_table(lines)
+    if "hdr_ns" not in own:
+        print("HdrHistogram_c is missing: install micromamba, and run this again.")
+
+
+def series() -> None:
+    """one node with 10,000 series at a value a second, after 75 simulated minutes"""
+    own = run_program("bench_series")
+    print(f"{own['peak_mib']:.0f} MiB at the peak, {own['cpu_percent']:.1f}% of a core\n")
+    print_table([["WINDOW", "VALUES", "MS TO READ ALL SERIES"],
+                 *([window, own["count"][window], ms] for window, ms in own["query_ms"].items())])
+
+
+def query() -> None:
+    """a quantile over 32 real agents of 100,000 values each"""
+    with new_fleet() as fleet:
+        agents = fleet.start(32)
+        for agent in agents:
+            values = np.random.default_rng().lognormal(3, 1, 100_000)
+            agent.ask("send", "s", "-", stdin="value\n" + "\n".join(map(str, values)))
+        assert agents[0].ask("quantile", "s")["count"] == 3_200_000
+
+        def sent(unit: str) -> int:
+            time.sleep(0.2)
+            return sum(agent.get("/v1/status")["sent"]["query"][unit] for agent in agents)
+
+        before = {unit: sent(unit) for unit in ("messages", "bytes")}
+        by_cli = [seconds_for(functools.partial(agent.ask, "quantile", "s"))[0] for agent in agents]
+        by_http = [seconds_for(functools.partial(agent.get, "/v1/streams/s/quantiles"))[0] for agent in agents]
+        print_table([["THROUGH", "MEDIAN MS", "WORST MS"],
+                     *([name, 1000 * statistics.median(times), 1000 * max(times)]
+                       for name, times in {"CLI": by_cli, "HTTP": by_http}.items())])
+        print("For each node and query:", *(f"{(sent(unit) - had) / 64 / 32:.4g} {unit}" for unit, had in before.items()))
+
+
+def files() -> None:
+    """values a second through each of the other ways in"""
+    lines: list[list[object]] = [["WAY", "VALUES", "MS", "MILLIONS A SECOND"]]
+    with new_fleet() as fleet:
+        agent, = fleet.start(1)
+        connection = http.client.HTTPConnection(agent.http)
+
+        def export(body: str) -> None:
+            connection.request("POST", "/v1/metrics", body, {"Content-Type": "application/json"})
+            assert connection.getresponse().read().strip() == b"{}"
+
+        for count in (1000, 3_000_000):
+            values = np.round(np.random.default_rng().gamma(2, 40, count), 3)
+            file = fleet.folder / "values.csv"
+            file.write_text("value,route\n" + "".join(f"{value},r{n % 50}\n" for n, value in enumerate(values)))
+            points = [{"asDouble": value, "attributes": [{"key": "route", "value": {"stringValue": f"r{n % 50}"}}]}
+                      for n, value in enumerate(values[:50_000])]
+            metrics = [{"name": "g", "gauge": {"dataPoints": points}}]
+            body = json.dumps({"resourceMetrics": [{"scopeMetrics": [{"metrics": metrics}]}]})
+            for way, size, work in [
+                ("fit quantiles", count, functools.partial(ask, "fit", "quantiles", file)),
+                ("the same, qdigest", count, functools.partial(ask, "fit", "quantiles", file, "--sketch", "qdigest")),
+                ("send", count, functools.partial(agent.ask, "send", "s", file)),
+                ("send, 50 labels", count, functools.partial(agent.ask, "send", "s", file, "--label-column", "route")),
+                ("OTLP in JSON", len(points), functools.partial(export, body)),
+            ]:
+                best = min(seconds_for(work, 3))
+                lines.append([way, size, 1000 * best, size / best / 1e6])
+    print_table(lines)

@@ -1,0 +1,16 @@
+#include "core/labels.hpp"
+
+#include "core/text.hpp"
+
+namespace hearsay {
+
+LabelFilter LabelFilter::parse(std::string_view text) {
+  auto [label, value] = parse_assignment(text, "a filter");
+  const bool negated = label.ends_with('!');
+  if (negated) label.pop_back();
+  check_name(label, "a filter's label");
+  if (!value.empty()) check_name(value, "a filter's value");
+  return {.label = column_key(label), .value = std::move(value), .negated = negated};
+}
+
+}  // namespace hearsay
