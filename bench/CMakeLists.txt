@@ -1,17 +1,22 @@
 set(HEARSAY_PEERS "" CACHE PATH "A prefix that holds the peers which Debian lacks")
 
-add_executable(bench_sketch sketch.cpp peers/boost_histogram.cpp peers/hdr_histogram.cpp)
-target_link_libraries(bench_sketch PRIVATE hearsay::json)
-# Boost.Histogram is all headers, so it gets every flag that helps. hearsay is built as it is released.
-set_source_files_properties(peers/boost_histogram.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+add_library(sketch_driver OBJECT sketch.cpp peers/hdr_histogram.cpp)
+target_link_libraries(sketch_driver PUBLIC hearsay::json)
 find_library(HDR_LIBRARY hdr_histogram HINTS ${HEARSAY_PEERS}/lib)
 if(HDR_LIBRARY)
   # After the system's folders, since the prefix has headers of other libraries too.
-  set_source_files_properties(peers/hdr_histogram.cpp PROPERTIES COMPILE_OPTIONS "-idirafter${HEARSAY_PEERS}/include")
-  target_link_libraries(bench_sketch PRIVATE ${HDR_LIBRARY})
+  target_compile_options(sketch_driver PRIVATE -idirafter${HEARSAY_PEERS}/include)
+  target_link_libraries(sketch_driver PUBLIC ${HDR_LIBRARY})
 endif()
+
+# Boost.Histogram is all headers, so it is built twice: with hearsay's flags, and tuned to this processor.
+foreach(name bench_sketch bench_sketch_tuned)
+  add_executable(${name} peers/boost_histogram.cpp)
+  target_link_libraries(${name} PRIVATE sketch_driver)
+endforeach()
+target_compile_options(bench_sketch_tuned PRIVATE -O3 -march=native)
 
 add_executable(bench_series series.cpp)
 target_link_libraries(bench_series PRIVATE hearsay::sim)
 
-add_custom_target(benchmarks DEPENDS bench_sketch bench_series)
+add_custom_target(benchmarks DEPENDS bench_sketch bench_sketch_tuned bench_series)

@@ -18,7 +18,8 @@ def print_table(lines: Sequence[Sequence[object]]) -> None:
 
 
 def run_program(name: str, *words: object, stdin: bytes = b"") -> Any:
-    return json.loads(subprocess.run([BIN / name, *map(str, words)], input=stdin, stdout=subprocess.PIPE, check=True).stdout)
+    done = subprocess.run([BIN / name, *map(str, words)], input=stdin, stdout=subprocess.PIPE, check=True)
+    return json.loads(done.stdout)
 
 
 def seconds_for(work: Callable[[], object], runs: int = 1) -> list[float]:

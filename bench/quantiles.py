@@ -27,14 +27,15 @@ def data_sets() -> dict[str, npt.NDArray[np.float64]]:
 def sketch() -> None:
     """inserts and bytes beside HdrHistogram_c, and merges beside Boost.Histogram"""
     lines: list[list[object]] = [["DATA", "BATCH NS", "SINGLE NS", "HDR NS", "BATCH X", "SINGLE X", "BYTES", "OF HDR'S",
-                                  "MERGE NS", "BOOST NS", "MERGE X", "X WITH 32-BIT BOOST"]]
+                                  "MERGE NS", "BOOST NS", "MERGE X", "BOOST TUNED", "AND 32-BIT"]]
     for name, values in data_sets().items():
         own = run_program("bench_sketch", stdin=values.tobytes())
+        tuned = run_program("bench_sketch_tuned", stdin=values.tobytes())
         hdr_ns, hdr_bytes = own.get("hdr_ns", np.nan), own.get("hdr_bytes", np.nan)
         lines.append([name, own["batch_ns"], own["single_ns"], hdr_ns, hdr_ns / own["batch_ns"],
                       hdr_ns / own["single_ns"], own["bytes"], f"{own['bytes'] / hdr_bytes:.0%}", own["merge_ns"],
                       own["boost_merge_ns"], own["boost_merge_ns"] / own["merge_ns"],
-                      own["boost_narrow_merge_ns"] / own["merge_ns"]])
+                      tuned["boost_merge_ns"] / tuned["merge_ns"], tuned["boost_narrow_merge_ns"] / tuned["merge_ns"]])
     print_table(lines)
     if "hdr_ns" not in own:
         print("HdrHistogram_c is missing: install micromamba, and run this again.")
@@ -67,7 +68,8 @@ def query() -> None:
         print_table([["THROUGH", "MEDIAN MS", "WORST MS"],
                      *([name, 1000 * statistics.median(times), 1000 * max(times)]
                        for name, times in {"CLI": by_cli, "HTTP": by_http}.items())])
-        print("For each node and query:", *(f"{(sent(unit) - had) / 64 / 32:.4g} {unit}" for unit, had in before.items()))
+        for unit, had in before.items():
+            print(f"{(sent(unit) - had) / 64 / 32:.4g} {unit} for each node and query")
 
 
 def files() -> None:

@@ -1,11 +1,11 @@
 // Gives one node 10,000 series at a value a second for 75 simulated minutes, and prints its cost as JSON.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <boost/random/lognormal_distribution.hpp>
 
 #include "json/json.hpp"
 #include "sim/simulation.hpp"
+#include "table/input.hpp"
 #include "timing.hpp"
 
 namespace hearsay::bench {
@@ -38,9 +38,9 @@ void run() {
     };
     result["query_ms"][format_duration(window)] = 1000 * best_time(query, 3);
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  result["peak_mib"] = static_cast<double>(usage.ru_maxrss) / 1024;
+  // getrusage would count the peak of the process that started this one.
+  const std::string status = read_whole_file("/proc/self/status", "the status");
+  result["peak_mib"] = std::stod(status.substr(status.find(':', status.find("VmHWM")) + 1)) / 1024;
   fmt::print("{}\n", dump(result));
 }
 

@@ -11,6 +11,7 @@ from agents import cpu_seconds, udp_to
 from common import new_fleet, print_table
 
 NAMES = 100
+UDP_SEGMENT = 103
 COLLECTD = """
 Hostname "bench"
 FQDNLookup false
@@ -34,7 +35,7 @@ def datagrams(size: int) -> list[bytes]:
     """100,000 timers, as many in each datagram as fit in `size` bytes, and at least one."""
     packed = [b""]
     for n, value in enumerate(np.random.default_rng().lognormal(3, 1, 100_000)):
-        line = f"api.t{n % NAMES}:{value:.2f}|ms\n".encode()
+        line = f"api.t{n % NAMES:02}:{value:{'08' if size == 1 else ''}.2f}|ms\n".encode()
         if packed[-1] and len(packed[-1]) + len(line) > size:
             packed.append(b"")
         packed[-1] += line
@@ -43,10 +44,15 @@ def datagrams(size: int) -> list[bytes]:
 
 def load(address: str, pid: int, packets: list[bytes], total: int, rate: int) -> tuple[float, float]:
     """Sends evenly. Returns the daemon's CPU seconds, and the rate that the sender reached."""
+    segment = len(packets[0]) if len(packets) == 100_000 else 0
+    if segment:
+        # Python cannot make 500,000 calls a second, so the kernel cuts each call into 20 datagrams.
+        packets = [b"".join(packets[first:first + 20]) for first in range(0, len(packets), 20)]
     all_packets = packets * (total // 100_000)
     burst = max(1, len(packets) // 2000)
     cpu, start = cpu_seconds(pid), time.perf_counter()
     with udp_to(address) as udp:
+        udp.setsockopt(socket.SOL_UDP, UDP_SEGMENT, segment)
         for first in range(0, len(all_packets), burst):
             while time.perf_counter() < start + first / len(all_packets) * total / rate:
                 pass
@@ -61,9 +67,9 @@ def run_hearsay(packets: list[bytes], total: int, rate: int, watched: bool) -> t
     with new_fleet() as fleet:
         agent, = fleet.start(1, "--statsd", "127.0.0.1:0")
         for n in range(NAMES if watched else 0):
-            agent.ask("watch", "add", f"w{n}", f"p99(api.t{n}) > 1000")
+            agent.ask("watch", "add", f"w{n}", f"p99(api.t{n:02}) > 1000")
         cpu, reached = load(agent.statsd, agent.process.pid, packets, total, rate)
-        return sum(agent.get(f"/v1/streams/api.t{n}/quantiles")["count"] for n in range(NAMES)), cpu, reached
+        return sum(agent.get(f"/v1/streams/api.t{n:02}/quantiles")["count"] for n in range(NAMES)), cpu, reached
 
 
 def run_collectd(program: str, packets: list[bytes], total: int, rate: int) -> tuple[int, float, float]:
@@ -94,7 +100,7 @@ def beside_collectd() -> None:
         results["hearsay"] = run_hearsay(packets, total, rate, watched=False)
         results["hearsay, all watched"] = run_hearsay(packets, total, rate, watched=True)
         speeds = {name: count / cpu for name, (count, cpu, _) in results.items()}
-        lines += [[f"{size} bytes" if size > 1 else "one line", round(reached, -3), name, total - count,
+        lines += [[f"{size} bytes" if size > 1 else "one line", int(round(reached, -3)), name, total - count,
                    speeds[name] / 1e6, speeds[name] / speeds.get("collectd", np.nan)]
                   for name, (count, _, reached) in results.items()]
     print_table(lines)

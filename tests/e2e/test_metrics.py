@@ -1,4 +1,4 @@
-"""StatsD and OTLP, from real clients and from raw bytes. Row numbers are those of docs/testing.md."""
+"""StatsD and OTLP, from real clients and from raw bytes."""
 
 import gzip
 import http.client
@@ -95,7 +95,6 @@ def test_the_opentelemetry_sdk_feeds_quantiles_and_watches(fleet, encoding, comp
 
 
 def test_bad_lines_are_counted_by_reason_and_their_neighbours_kept(fleet):
-    """Rows 1, 2 and 5."""
     agent, = fleet.start(1, *STATSD)
     send(agent, b":1|c\nt:1|ms|\nt:1 2 3|ms\nt:5|ms\nt:1|ms|#k:\xff\n\xff:1|c\nt:1|ms|@0\nt:nan|ms\nt:9:x|ms\nt:1|s\nt",
          "t:6:7|d|#url:http://a:80|c:ci-0123|T1700000000|e:new\r\n\n_e{1,1}:a|b\n_sc|up|0")
@@ -108,7 +107,6 @@ def test_bad_lines_are_counted_by_reason_and_their_neighbours_kept(fleet):
 
 
 def test_every_node_settles_a_clash_of_types_the_same_way(fleet):
-    """Row 3."""
     agents = fleet.start(3, *STATSD)
     send(agents[0], "db:1|c\ndb_count:1|c")
     send(agents[1], "db:40|ms\ndb:2|c")
@@ -119,7 +117,6 @@ def test_every_node_settles_a_clash_of_types_the_same_way(fleet):
 
 
 def test_a_flood_of_unique_tags_levels_off_and_still_counts(fleet):
-    """Row 4."""
     agent, = fleet.start(1, *STATSD)
     memory = []
     for wave in range(4):
@@ -136,7 +133,6 @@ def test_a_flood_of_unique_tags_levels_off_and_still_counts(fleet):
 
 @pytest.mark.parametrize("dialect, least, rejected", [("dogstatsd", -4, 1), ("statsd", -12, 0)])
 def test_the_dialect_decides_what_a_signed_gauge_means(fleet, dialect, least, rejected):
-    """Row 6."""
     agent, = fleet.start(1, *STATSD, "--statsd-dialect", dialect)
     send(agent, "power:-4|g|#a:1,b:2", "power:-4|g|#b:2,a:1", "power:-4|g|#a:1,b:2", "power:+1|g|#a:1,b:2")
     assert agent.ask("quantile", "power")["min"] == least
@@ -144,7 +140,6 @@ def test_the_dialect_decides_what_a_signed_gauge_means(fleet, dialect, least, re
 
 
 def test_sample_rates_weigh_quantiles_and_watches(fleet):
-    """Row 7."""
     agent, = fleet.start(1, *STATSD)
     agent.ask("watch", "add", "slow", "p90(t) > 500", "--for", "0s")
     send(agent, "t:10|ms\n" * 99 + "t:900|ms|@0.01")
@@ -166,7 +161,6 @@ def test_kernel_drops_are_reported(fleet):
 
 
 def test_running_totals_give_no_spike_and_no_blackout(fleet):
-    """Row 8."""
     agent, = fleet.start(1)
     agent.ask("watch", "add", "sum", "sum(requests) > 1000")
     now, second = time.time_ns(), 10**9
@@ -186,7 +180,6 @@ def test_running_totals_give_no_spike_and_no_blackout(fleet):
 
 
 def test_half_an_update_is_never_seen(fleet):
-    """Row 13."""
     agent, = fleet.start(1)
     post(agent, export(histogram([10, 0, 0, 0], min=1, max=90)))
     before = agent.ask("quantile", "latency")["quantiles"]

@@ -32,7 +32,8 @@ def test_real_round_trips_give_the_same_quantiles_from_every_agent(fleet, seattl
         bins = agents[3].ask("histogram", "rtt", "--bins", 12, "--kind", kind)["bins"]
         assert len(bins) == 12 and sum(each["count"] for each in bins) == len(seattle)
         for each, reached in zip(bins, np.cumsum([each["count"] for each in bins])):
-            assert np.sum(seattle[:, 2] < each["high"] / 1.011) <= reached <= np.sum(seattle[:, 2] <= each["high"] * 1.011)
+            edges = seattle[:, 2] / each["high"]
+            assert np.sum(edges < 1 / 1.011) <= reached <= np.sum(edges <= 1.011)
     assert "█" in run("histogram", "rtt", "--agent", agents[0].http).stdout
 
 
@@ -45,7 +46,8 @@ def test_gossip_answers_on_real_agents_when_one_asks_for_it(fleet):
     assert "--gossip 'other'" in agents[0].refusal("quantile", "other", "--via", "gossip")
     for agent in agents:
         def gossiped():
-            return json.loads(run("quantile", "load", "--via", "gossip", "--json", "--agent", agent.http).stdout or "{}")
+            done = run("quantile", "load", "--via", "gossip", "--json", "--agent", agent.http)
+            return json.loads(done.stdout or "{}")
 
         eventually(lambda: gossiped().get("count") == pytest.approx(2000, rel=0.01), 30)
         for quantile in gossiped()["quantiles"]:

@@ -65,7 +65,6 @@ TEST_F(Streams, AWindowHasAllItsRowsAndAtMostAFifthMore) {
   EXPECT_LT(simulation.node(0).store().bytes(), 6000U);
 }
 
-// Row 4.
 TEST_F(Streams, OverflowCountsInTheTotalAndIdleSeriesMakeRoom) {
   form(2, {.labels = {{"site", "cork"}}, .most_series = 20});
   for (int request = 0; request < 100; ++request) add(1, "s", 1, {{"request", std::to_string(request)}});

@@ -70,7 +70,6 @@ TEST(Histogram, QuantilesAreWithinOnePercentOfASortedList) {
   }
 }
 
-// Row 9.
 TEST(Histogram, TheBytesDoNotDependOnOrderOrGrouping) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     Random random(seed);
@@ -95,7 +94,6 @@ TEST(Histogram, TheBytesDoNotDependOnOrderOrGrouping) {
   }
 }
 
-// Row 10.
 TEST(Histogram, CountsPassThirtyTwoBitsAndOverflowIsNeverSilent) {
   ExponentialHistogram sketch = sketch_of({1, 5, 5, 5, 9});
   for (int doubling = 0; doubling < 30; ++doubling) sketch.merge(sketch);
@@ -108,7 +106,6 @@ TEST(Histogram, CountsPassThirtyTwoBitsAndOverflowIsNeverSilent) {
   EXPECT_TRUE(sketch.distribution().empty());
 }
 
-// Row 11.
 TEST(Histogram, EmptySingleAndNegativeSketchesMergeToTheirUnion) {
   ExponentialHistogram all;
   for (const auto& values : std::vector<std::vector<double>>{{}, {-0.5}, {-3, -2.5, -70}, {}})
@@ -119,7 +116,6 @@ TEST(Histogram, EmptySingleAndNegativeSketchesMergeToTheirUnion) {
   EXPECT_TRUE(decoded({}).empty());
 }
 
-// Row 12.
 TEST(Histogram, RanksAreCountedInWholeNumbers) {
   EXPECT_EQ(sketch_of({800}).distribution().quantile(0.99).value, 800);
   std::vector<double> powers(1000);

@@ -44,9 +44,9 @@ StatsdSocket::StatsdSocket(asio::io_context& loop, const HostPort& where, std::f
   } catch (const boost::system::system_error& error) {
     check_listening(error.code(), where, "--statsd");
   }
-  // Waking for each datagram would cost more than reading it. The buffer lasts this long at a gigabyte a
-  // second.
-  const Duration pause = std::min<Duration>(5ms, 1us * (granted.value() / 1000));
+  // Waking for each datagram would cost more than reading it. The buffer, which Linux makes twice the
+  // size that Asio reports, lasts this long at a gigabyte a second.
+  const Duration pause = std::min<Duration>(10ms, 1us * (granted.value() / 500));
   thread_ = std::thread([this, pause] { run(pause); });
 }
 

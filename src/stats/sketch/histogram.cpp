@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "hearsay/error.hpp"
+#include "stats/vectors.hpp"
 
 namespace hearsay {
 namespace {
@@ -38,6 +39,13 @@ double snap(double value, std::int32_t step, bool upward) {
   const std::int32_t key = key_of(value);
   if (upward) return boundary((key + step) / step * step);
   return boundary((boundary(key + 1) == value ? key + 1 : key) / step * step);
+}
+
+HEARSAY_WIDE_VECTORS void add_counts(std::uint32_t* into, const std::uint32_t* from, std::size_t width) {
+  for (std::size_t doubling = 0; doubling < width; doubling += kPerDoubling) {
+#pragma omp simd simdlen(64)
+    for (std::size_t i = 0; i < kPerDoubling; ++i) into[doubling + i] += from[doubling + i];
+  }
 }
 
 unsigned binary_digits(Mass mass) {
@@ -183,10 +191,7 @@ void ExponentialHistogram::merge(const ExponentialHistogram& other) {
   const std::size_t width = other.dense_.size();
   if (width > 0 && make_dense(first, first + static_cast<std::int32_t>(width) - 1)) {
     if (dense_total_ + other.dense_total_ > kMostDense) spill_dense();
-    std::uint32_t* const into = &dense_[other.dense_from_ - dense_from_];
-    const std::uint32_t* const from = other.dense_.data();
-#pragma omp simd simdlen(16)
-    for (std::size_t i = 0; i < width; ++i) into[i] += from[i];
+    add_counts(&dense_[other.dense_from_ - dense_from_], other.dense_.data(), width);
     dense_total_ += other.dense_total_;
   } else {
     for (std::size_t i = 0; i < width; ++i)
