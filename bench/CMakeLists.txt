@@ -16,7 +16,9 @@ foreach(name bench_sketch bench_sketch_tuned)
 endforeach()
 target_compile_options(bench_sketch_tuned PRIVATE -O3 -march=native)
 
-add_executable(bench_series series.cpp)
-target_link_libraries(bench_series PRIVATE hearsay::sim)
-
-add_custom_target(benchmarks DEPENDS bench_sketch bench_sketch_tuned bench_series)
+add_custom_target(benchmarks DEPENDS bench_sketch bench_sketch_tuned)
+foreach(name series clusters)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE hearsay::sim)
+  add_dependencies(benchmarks bench_${name})
+endforeach()

@@ -4,6 +4,7 @@ docs/benchmarks.md gives the methods. Only a ratio from one run means anything."
 
 import sys
 
+import clusters
 import quantiles
 import statsd
 
@@ -13,6 +14,10 @@ BENCHMARKS = {
     "query": quantiles.query,
     "files": quantiles.files,
     "statsd": statsd.beside_collectd,
+    "coordinates": clusters.coordinates,
+    "linkage": clusters.linkage,
+    "kmeans": clusters.kmeans,
+    "places": clusters.places,
 }
 
 

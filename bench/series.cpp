@@ -5,13 +5,12 @@
 
 #include "json/json.hpp"
 #include "sim/simulation.hpp"
-#include "table/input.hpp"
 #include "timing.hpp"
 
 namespace hearsay::bench {
 namespace {
 
-void run() {
+void run(const Words& /*words*/) {
   constexpr int kSeries = 10'000;
   constexpr int kSeconds = 4500;
   sim::Simulation simulation(1);
@@ -38,13 +37,11 @@ void run() {
     };
     result["query_ms"][format_duration(window)] = 1000 * best_time(query, 3);
   }
-  // getrusage would count the peak of the process that started this one.
-  const std::string status = read_whole_file("/proc/self/status", "the status");
-  result["peak_mib"] = std::stod(status.substr(status.find(':', status.find("VmHWM")) + 1)) / 1024;
+  result["peak_mib"] = peak_mib();
   fmt::print("{}\n", dump(result));
 }
 
 }  // namespace
 }  // namespace hearsay::bench
 
-int main() { return hearsay::bench::main_of(hearsay::bench::run); }
+int main(int argc, char** argv) { return hearsay::bench::main_of(hearsay::bench::run, argc, argv); }

@@ -36,9 +36,8 @@ void time_merges(std::span<const double> values, Json& result) {
   result["boost_narrow_merge_ns"] = boost_merge_s(parts, min, max, true) * 1e9 / kParts;
 }
 
-void run() {
-  std::vector<double> values;
-  for (double value = 0; std::fread(&value, sizeof value, 1, stdin) == 1;) values.push_back(value);
+void run(const Words& /*words*/) {
+  const std::vector<double> values = read_doubles();
   const double per_value = 1e9 / static_cast<double>(values.size());
   ExponentialHistogram sketch;
   Json result;
@@ -62,4 +61,4 @@ void run() {
 }  // namespace
 }  // namespace hearsay::bench
 
-int main() { return hearsay::bench::main_of(hearsay::bench::run); }
+int main(int argc, char** argv) { return hearsay::bench::main_of(hearsay::bench::run, argc, argv); }

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <ctime>
+#include <fstream>
 #include <functional>
 #include <iostream>
+#include <string>
+#include <vector>
 
 namespace hearsay::bench {
 
@@ -19,9 +22,27 @@ inline double best_time(const std::function<void()>& work, int runs = 7) {
   return best;
 }
 
-inline int main_of(void (*run)()) noexcept {
+/// getrusage would count the peak of the process that started this one.
+inline double peak_mib() {
+  std::ifstream status("/proc/self/status");
+  double kib = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kib;
+  }
+  return kib / 1024;
+}
+
+inline std::vector<double> read_doubles() {
+  std::vector<double> values;
+  for (double value = 0; std::fread(&value, sizeof value, 1, stdin) == 1;) values.push_back(value);
+  return values;
+}
+
+using Words = std::vector<std::string>;
+
+inline int main_of(void (*run)(const Words&), int argc, char** argv) noexcept {
   try {
-    run();
+    run({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -2,14 +2,15 @@
 "use strict";
 
 /**
- * @typedef {{name: string, values: (number | null)[], x: number[] | null, dots: boolean}} Series
+ * @typedef {{name: string, values: (number | null)[], x: number[] | null, dots: boolean,
+ *            marked: boolean}} Series
  * @typedef {{section: string, title: string, xTitle: string, x: (number | string)[], series: Series[],
- *            bars: boolean, logarithmic: boolean}} Plot
+ *            bars: boolean, logarithmic: boolean, large: boolean}} Plot
  * @typedef {{title: string, note: string, table: string[][], charts: Plot[]}} Page
  */
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
-const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"];
+const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999999"];
 
 /**
  * @param {Element} parent
@@ -18,6 +19,17 @@ const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9
  */
 function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+/** @param {Series} series */
+function radiusOf(series) {
+  if (series.dots) return series.marked ? 6 : 1;
+  return series.values.length > 40 ? 0 : 2.5;
+}
+
+/** @param {number} value */
+function shortNumber(value) {
+  return value !== 0 && Math.abs(value) < 0.001 ? value.toExponential(1) : Number(value.toPrecision(8)).toString();
 }
 
 /**
@@ -29,26 +41,31 @@ function draw(parent, plot) {
     label: series.name,
     data: series.x ? series.x.map((x, place) => ({ x, y: series.values[place] })) : series.values,
     showLine: !series.dots,
-    borderColor: COLOURS[index % COLOURS.length],
-    backgroundColor: COLOURS[index % COLOURS.length],
+    borderColor: series.marked ? "#000000" : COLOURS[index % COLOURS.length],
+    backgroundColor: series.marked ? "#ffffff" : COLOURS[index % COLOURS.length],
     borderWidth: 1.5,
-    pointRadius: series.values.length <= 40 ? 2.5 : Number(series.dots),
+    pointRadius: radiusOf(series),
   }));
-  new Chart(add(add(parent, "div", { className: "chart" }), "canvas"), {
+  const size = plot.large ? "large" : plot.bars && plot.x.length > 4 ? "wide" : "";
+  const labels = plot.x.map((label) => (typeof label === "string" ? label.split(", ") : label));
+  new Chart(add(add(parent, "div", { className: `chart ${size}` }), "canvas"), {
     type: plot.bars ? "bar" : "line",
-    data: { labels: plot.x, datasets },
+    data: { labels, datasets },
     options: {
       animation: false,
       maintainAspectRatio: false,
       interaction: { mode: plot.x.length > 0 ? "index" : "nearest", intersect: false },
-      plugins: { title: { display: true, text: plot.title }, legend: { labels: { boxWidth: 12 } } },
+      plugins: {
+        title: { display: true, text: plot.title },
+        legend: { display: datasets.length <= 20, labels: { boxWidth: 12 } },
+      },
       scales: {
         x: {
           type: typeof plot.x[0] === "string" ? "category" : "linear",
           title: { display: plot.xTitle !== "", text: plot.xTitle },
           ticks: { autoSkip: !plot.bars || plot.x.length > 20 },
         },
-        y: { type: plot.logarithmic ? "logarithmic" : "linear", ticks: { maxTicksLimit: 7 } },
+        y: { type: plot.logarithmic ? "logarithmic" : "linear", ticks: { maxTicksLimit: 7, callback: shortNumber } },
       },
     },
   });

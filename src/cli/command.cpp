@@ -39,13 +39,24 @@ Option via_option() {
   return {"--via", "NAME", "collect (the default) asks every node now; gossip reads its last epoch here"};
 }
 
+Option within_option() {
+  return {"--within", "DURATION",
+          "Nodes this near are one site (default: 6% of the fleet's width, and at least 5ms)"};
+}
+
+Option seed_option() { return {"--seed", "N", "The same seed gives the same run (default: 1)"}; }
+Option report_option() { return {"--report", "FILE", "Also write an HTML page of plots"}; }
+
 Option file_option() {
   return {"FILE", "", "CSV or JSON Lines, gzip or not, or - for standard input", Option::Kind::kRequired};
 }
 
 Options table_options() {
-  return {{"--weight-column", "COLUMN", "Weigh each row by this column"},
-          {"--separator", "CHAR",
+  return Options{{"--weight-column", "COLUMN", "Weigh each row by this column"}} + format_options();
+}
+
+Options format_options() {
+  return {{"--separator", "CHAR",
            "What separates cells, if it is not found from the file: one character, or 'tab'"},
           {"--decimal-comma", "", "Numbers are written 1.250,5", Option::Kind::kSwitch},
           {"--decimal-point", "", "1.250 is one and a quarter, even in a file with semicolons",

@@ -54,9 +54,14 @@ using Parameters = std::vector<std::string>;
 
 Option where_option(std::string_view things);
 Option via_option();
+Option within_option();
+Option seed_option();
+Option report_option();
 
 /// For every command that reads a table.
 Option file_option();
+Options format_options();
+/// Those, and a column of weights.
 Options table_options();
 TableOptions read_table_options(const Arguments& arguments);
 
@@ -69,6 +74,8 @@ Json read_watch_options(const Arguments& arguments);
 Command agent_command();
 Command demo_command();
 Command events_command();
+Command fit_clusters_command();
+Command fit_coordinates_command();
 Command fit_quantiles_command();
 Command fit_regression_command();
 Command histogram_command();
@@ -76,11 +83,15 @@ Command keygen_command();
 Command leave_command();
 Command lookup_command();
 Command members_command();
+Command nearest_command();
+Command place_command();
 Command quantile_command();
 Command replay_command();
 Command retire_command();
+Command rtt_command();
 Command send_command();
 Command sim_command();
+Command sites_command();
 Command status_command();
 Command streams_command();
 std::vector<Command> watch_commands();

@@ -79,16 +79,16 @@ void print_coefficients(const Json& model, std::string_view indent) {
   print_table(lines, indent);
 }
 
-ReportFile::ReportFile(std::string path) : path_(std::move(path)) {
-  if (!path_.empty() && !std::ofstream(path_, std::ios::app)) {
-    throw InputError(fmt::format("cannot write the report {}: {}", printable(path_), last_system_error()));
-  }
+OutputFile::OutputFile(std::string path, std::string what) : path_(std::move(path)), what_(std::move(what)) {
+  if (!path_.empty() && !std::ofstream(path_, std::ios::app)) throw InputError(trouble());
 }
 
-void ReportFile::write(const sim::Report& report) const {
-  if (!path_.empty() && !(std::ofstream(path_) << to_html(report) << std::flush)) {
-    throw Failure(fmt::format("cannot write the report {}: {}", printable(path_), last_system_error()));
-  }
+void OutputFile::write(const std::string& text) const {
+  if (!path_.empty() && !(std::ofstream(path_) << text << std::flush)) throw Failure(trouble());
+}
+
+std::string OutputFile::trouble() const {
+  return fmt::format("cannot write {} {}: {}", what_, printable(path_), last_system_error());
 }
 
 void warn(std::string_view message) { fmt::print(stderr, "hearsay: {}\n", printable(message)); }

@@ -25,16 +25,30 @@ std::string describe_coverage(const Json& coverage);
 /// Coefficients, and why any feature was left out.
 void print_coefficients(const Json& model, std::string_view indent = "");
 
-/// Where `--report` goes. A path that cannot be written is an InputError before the work starts, not after.
-class ReportFile {
+/// A file that a flag names. A path that cannot be written is an InputError before the work starts, not
+/// after.
+class OutputFile {
  public:
-  /// With an empty path, it does nothing.
-  explicit ReportFile(std::string path);
+  /// With an empty path, it does nothing. `what` names it in errors.
+  OutputFile(std::string path, std::string what);
 
-  void write(const sim::Report& report) const;
+  void write(const std::string& text) const;
 
  private:
+  [[nodiscard]] std::string trouble() const;
+
   std::string path_;
+  std::string what_;
+};
+
+class ReportFile {
+ public:
+  explicit ReportFile(std::string path) : file_(std::move(path), "the report") {}
+
+  void write(const sim::Report& report) const { file_.write(to_html(report)); }
+
+ private:
+  OutputFile file_;
 };
 
 void warn(std::string_view message);

@@ -1,5 +1,7 @@
 #include "core/labels.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace hearsay {
@@ -11,6 +13,11 @@ LabelFilter LabelFilter::parse(std::string_view text) {
   check_name(label, "a filter's label");
   if (!value.empty()) check_name(value, "a filter's value");
   return {.label = column_key(label), .value = std::move(value), .negated = negated};
+}
+
+bool passes_all(std::span<const LabelFilter> filters, const Labels& labels) {
+  return std::ranges::all_of(
+      filters, [&](const LabelFilter& filter) { return filter.passes(label_in(labels, filter.label)); });
 }
 
 }  // namespace hearsay

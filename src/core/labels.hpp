@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -31,5 +32,7 @@ inline std::string_view label_in(const Labels& labels, const std::string& label)
   const auto found = labels.find(label);
   return found == labels.end() ? std::string_view() : found->second;
 }
+
+bool passes_all(std::span<const LabelFilter> filters, const Labels& labels);
 
 }  // namespace hearsay

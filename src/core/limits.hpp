@@ -30,6 +30,7 @@ inline constexpr std::size_t kListedStreams = 1000;
 inline constexpr std::size_t kListedNames = 32;
 inline constexpr std::size_t kQuantiles = 1000;
 inline constexpr std::size_t kGossipTopics = 32;
+inline constexpr std::size_t kReplicas = 32;
 inline constexpr std::size_t kMetricPoints = 100'000;
 
 /// Larger values count as missing, which keeps every sum of squares finite.

@@ -7,8 +7,8 @@
 namespace hearsay {
 namespace {
 
-// Peers change in bursts, and losing the last few costs only a slower rejoin.
-constexpr Duration kSavePeersAfter = 1s;
+// Peers and coordinates change in bursts, and losing the last changes costs only a slower start.
+constexpr Duration kSaveAfter = 1s;
 
 NodeId id_for(const Saved& saved, Context& context) {
   return saved.id != NodeId{} ? saved.id : NodeId{context.random()() | 1U};
@@ -47,7 +47,7 @@ auto with_first(const Use& use, Part& part, Others&... others) {
 Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
     : env_(id_for(saved, context), config.profile, context),
       fleet_(
-          env_, overlay_settings(env_.self(), config, saved), saved.entries,
+          env_, overlay_settings(env_.self(), config, saved), saved.entries, saved.location,
           [this](const wire::Query& query) { return answer(query); }, config.other_monitor),
       insistent_(fleet_),
       members_(fleet_, insistent_, config.retire_after),
@@ -56,11 +56,13 @@ Node::Node(const NodeConfig& config, const Saved& saved, Context& context)
       store_(env_, fleet_.overlay.peers.self().row_labels(), config.most_series),
       intake_(fleet_, store_, watches_),
       streams_(fleet_, insistent_),
-      save_peers_timer_(env_, [this] { unsaved_ = true; }) {
+      places_(fleet_, insistent_),
+      save_timer_(env_, [this] { unsaved_ = true; }) {
   Overlay& overlay = fleet_.overlay;
   overlay.link.delivered.listen(
       [this](const wire::Contact& from, const wire::Message& message) { deliver(from, message); });
-  overlay.peers.changed.listen([this] { save_peers_timer_.within(kSavePeersAfter); });
+  overlay.peers.changed.listen([this] { save_timer_.within(kSaveAfter); });
+  fleet_.surveyor.worth_saving.listen([this] { save_timer_.within(kSaveAfter); });
   overlay.twins.reincarnated.listen([this] { unsaved_ = true; });
   fleet_.registry.changed.listen([this](const wire::Entry& /*entry*/) { unsaved_ = true; });
   for (const wire::Query& query : config.gossiped) fleet_.gossip.keep(query, config.gossip_mode);
@@ -95,7 +97,7 @@ void Node::deliver(const wire::Contact& from, const wire::Message& message) {
       [&](const auto& body) {
         with_first([&](auto& part) -> decltype(part.on(from, body)) { part.on(from, body); }, overlay.peers,
                    overlay.detector, overlay.twins, overlay.ring, overlay.router, overlay.tree,
-                   fleet_.collect, fleet_.registry, fleet_.census, fleet_.gossip, watches_);
+                   fleet_.collect, fleet_.registry, fleet_.census, fleet_.gossip, fleet_.surveyor, watches_);
       },
       message);
 }
@@ -105,7 +107,7 @@ wire::Answer Node::answer(const wire::Query& query) {
       [this](const auto& question) -> wire::Answer {
         return with_first(
             [&](auto& part) -> decltype(part.answer(question)) { return part.answer(question); }, members_,
-            watches_, store_);
+            watches_, store_, fleet_.surveyor);
       },
       query);
 }
@@ -113,7 +115,8 @@ wire::Answer Node::answer(const wire::Query& query) {
 Saved Node::saved() const {
   Saved state{.id = env_.self(),
               .incarnation = fleet_.overlay.link.incarnation(),
-              .peers = fleet_.overlay.peers.worth_remembering()};
+              .peers = fleet_.overlay.peers.worth_remembering(),
+              .location = fleet_.surveyor.location()};
   for (const wire::Entry* entry : fleet_.registry.with_prefix("")) state.entries.push_back(*entry);
   return state;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "node/members.hpp"
+#include "node/places/place_desk.hpp"
 #include "node/streams/intake.hpp"
 #include "node/streams/stream_desk.hpp"
 #include "node/watch/watch_desk.hpp"
@@ -32,8 +33,11 @@ struct Saved {
   std::uint32_t incarnation = 0;
   std::vector<wire::Entry> entries;
   std::vector<Peer> peers;
+  std::optional<wire::Location> location;
 
-  static auto fields(auto& self) { return std::tie(self.id, self.incarnation, self.entries, self.peers); }
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.incarnation, self.entries, self.peers, self.location);
+  }
 };
 
 /// One member of a fleet, with no I/O of its own. The agent and the simulator both drive this.
@@ -68,6 +72,8 @@ class Node : Pinned {
   Intake& intake() { return intake_; }
   [[nodiscard]] const SeriesStore& store() const { return store_; }
   StreamDesk& streams() { return streams_; }
+  PlaceDesk& places() { return places_; }
+  [[nodiscard]] const PlaceDesk& places() const { return places_; }
 
  private:
   void settle();
@@ -83,8 +89,9 @@ class Node : Pinned {
   SeriesStore store_;
   Intake intake_;
   StreamDesk streams_;
+  PlaceDesk places_;
   bool unsaved_ = true;
-  Timer save_peers_timer_;
+  Timer save_timer_;
 };
 
 }  // namespace hearsay

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocols/gossip.hpp"
+#include "protocols/surveyor.hpp"
 #include "protocols/watch/monitor.hpp"
 
 namespace hearsay {
@@ -8,6 +9,7 @@ namespace hearsay {
 /// What a node's features share: the overlay, and the protocols that span the whole fleet.
 struct Fleet : Pinned {
   Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
+        const std::optional<wire::Location>& location,
         const std::function<wire::Answer(const wire::Query&)>& answer_locally, MonitorFactory monitor_factory)
       : env(environment),
         overlay(env, settings),
@@ -15,6 +17,7 @@ struct Fleet : Pinned {
         collect(overlay, answer_locally),
         census(overlay, registry, collect),
         gossip(overlay, census, answer_locally),
+        surveyor(overlay, location),
         other_monitor(std::move(monitor_factory)) {}
 
   /// Whether this node is the one that announces states and fits models for the nodes in reach.
@@ -28,6 +31,7 @@ struct Fleet : Pinned {
   Collect collect;
   Census census;
   Gossip gossip;
+  Surveyor surveyor;
   MonitorFactory other_monitor;
 };
 

@@ -12,6 +12,7 @@ namespace hearsay {
 namespace {
 
 constexpr std::uint64_t kEpochsUnkept = 2;
+constexpr int kFirstFanOut = 4;
 
 }  // namespace
 
@@ -44,9 +45,12 @@ const Gossip::Topic& Gossip::keep(const wire::Query& query, GossipMode mode, Tim
   return *topic;
 }
 
-Duration Gossip::epoch_length() const {
-  // A small fleet needs the constant for four digits; a large one needs the rest to mix at all.
-  return env_.profile().gossip_round * (10 + (2 * std::bit_width(census_.coverage().nodes)));
+Duration Gossip::epoch_length(const Topic& topic) const {
+  // A small fleet needs the constant, and a large one the rest. A quantile wants twice the digits of a site's
+  // size.
+  const auto rounds = 5 + std::bit_width(census_.coverage().nodes);
+  return env_.profile().gossip_round * rounds *
+         (std::holds_alternative<wire::CentroidsQuery>(topic.query) ? 1 : 2);
 }
 
 Coverage Gossip::coverage_of(const Result& result, std::uint64_t reporting) const {
@@ -57,7 +61,7 @@ Coverage Gossip::coverage_of(const Result& result, std::uint64_t reporting) cons
 void Gossip::tick(const std::string& key) {
   Topic& topic = topics_.at(key);
   topic.timer.after(env_.profile().gossip_round);
-  if (env_.now() - topic.began >= epoch_length() / (topic.epoch == 0 ? 2 : 1))
+  if (env_.now() - topic.began >= epoch_length(topic) / (topic.epoch == 0 ? 2 : 1))
     start_epoch(topic, topic.epoch + 1, 0s);
   if (topic.epoch > topic.last_epoch) {
     topics_.erase(key);
@@ -67,7 +71,7 @@ void Gossip::tick(const std::string& key) {
 }
 
 void Gossip::start_epoch(Topic& topic, std::uint64_t epoch, Duration elapsed) {
-  const Duration length = epoch_length();
+  const Duration length = epoch_length(topic);
   const std::uint64_t nodes = std::min(topic.nodes_at_start, census_.coverage().nodes);
   if (topic.holding.weight > 0 && nodes > 0 && env_.now() - topic.joined >= length / 2)
     topic.result = {std::move(topic.holding), nodes, topic.began};
@@ -84,12 +88,18 @@ void Gossip::start_epoch(Topic& topic, std::uint64_t epoch, Duration elapsed) {
 }
 
 void Gossip::on(const wire::Contact& from, const wire::Rumour& rumour) {
-  const bool is_ending = rumour.epoch >= rumour.last_epoch;
-  if (is_ending && !topics_.contains(wire::encode_query(rumour.query))) return;
+  const bool is_new = !topics_.contains(wire::encode_query(rumour.query));
+  if (is_new && rumour.epoch >= rumour.last_epoch) return;
   Topic* topic = find_or_start(rumour.query, rumour.mode);
   if (topic == nullptr) return;
   topic->last_epoch = std::max(topic->last_epoch, rumour.last_epoch);
   if (rumour.epoch > topic->epoch) start_epoch(*topic, rumour.epoch, rumour.elapsed);
+  if (is_new && rumour.epoch == 0) {
+    topic->began = env_.now() - rumour.elapsed;
+    // Nodes that have not heard of a topic cannot pull, so round by round it would be slow to reach the last.
+    for (int told = 0; told < kFirstFanOut; ++told)
+      tell(overlay_.ring.table().mixing_peer(env_.random()), *topic, std::nullopt, true);
+  }
 
   if (rumour.epoch < topic->epoch) {
     if (!rumour.is_reply) tell(from.id, *topic, std::nullopt, true);

@@ -50,7 +50,7 @@ class Gossip : Pinned {
 
   [[nodiscard]] const std::map<std::string, Topic>& topics() const { return topics_; }
   [[nodiscard]] Coverage coverage_of(const Result& result, std::uint64_t reporting) const;
-  [[nodiscard]] Duration epoch_length() const;
+  [[nodiscard]] Duration epoch_length(const Topic& topic) const;
 
  private:
   Topic* find_or_start(const wire::Query& query, GossipMode mode);

@@ -29,7 +29,10 @@ struct Profile {
   Duration repair = 60s;
   Duration collect_limit = 3s;
 
+  // Gossip and coordinates
   Duration gossip_round = 500ms;
+  Duration probe_first = 200ms;  ///< Between a new node's probes. The wait grows to `probe_rest`.
+  Duration probe_rest = 60s;
 
   // Watches
   Duration bucket = 1s;        ///< L: the least time between two routine reports of one watch.

@@ -11,6 +11,7 @@ Profile with_slow_upkeep(Profile profile) {
   profile.stabilise = 30min;
   profile.finger_refresh = 30min;
   profile.rejoin = 1h;
+  profile.probe_first = profile.probe_rest = 1h;
   return profile;
 }
 

@@ -19,14 +19,19 @@ std::string to_html(const Report& report) {
   for (const Chart& chart : report.charts) {
     Json series = Json::array();
     for (const Chart::Series& one : chart.series)
-      series.push_back({{"name", one.name}, {"values", one.values}, {"x", one.x}, {"dots", one.dots}});
+      series.push_back({{"name", one.name},
+                        {"values", one.values},
+                        {"x", one.x},
+                        {"dots", one.dots},
+                        {"marked", one.marked}});
     json["charts"].push_back({{"section", chart.section},
                               {"title", chart.title},
                               {"xTitle", chart.x_title},
                               {"x", chart.x},
                               {"series", series},
                               {"bars", chart.bars},
-                              {"logarithmic", chart.logarithmic}});
+                              {"logarithmic", chart.logarithmic},
+                              {"large", chart.large}});
   }
   // With no '<' in it, the data cannot end its script element.
   std::string data;

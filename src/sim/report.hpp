@@ -13,6 +13,7 @@ struct Chart {
     Json values = Json::array();  ///< One for each of `x`; null leaves a gap.
     Json x;                       ///< Its own, in place of the chart's.
     bool dots = false;            ///< Points with no line through them.
+    bool marked = false;          ///< Dots that stand out from the rest.
   };
 
   std::string section;  ///< Charts with the same one share a heading.
@@ -22,6 +23,7 @@ struct Chart {
   std::vector<Series> series;
   bool bars = false;
   bool logarithmic = false;
+  bool large = false;
 };
 
 struct Report {

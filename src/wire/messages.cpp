@@ -20,6 +20,8 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
     return Purpose::kTree;
   } else if constexpr (OneOf<T, Sync>) {
     return Purpose::kRules;
+  } else if constexpr (OneOf<T, Probe, Echo>) {
+    return Purpose::kCoordinates;
   } else if constexpr (OneOf<T, Rumour>) {
     return Purpose::kGossip;
   } else if constexpr (OneOf<T, WatchNews>) {
@@ -32,7 +34,8 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
 }  // namespace
 
 std::string_view to_string(Purpose purpose) {
-  constexpr std::array kNames{"liveness", "ring", "tree", "rules", "query", "gossip", "alert", "watch"};
+  constexpr std::array kNames{"liveness", "ring",   "tree",  "coordinates", "rules",
+                              "query",    "gossip", "alert", "watch"};
   return kNames.at(static_cast<std::size_t>(purpose));
 }
 

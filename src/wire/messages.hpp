@@ -22,6 +22,7 @@ enum class Purpose : std::uint8_t {
   kLiveness,
   kRing,
   kTree,
+  kCoordinates,
   kRules,
   kQuery,
   kGossip,
@@ -30,15 +31,6 @@ enum class Purpose : std::uint8_t {
   kLast = kWatch
 };
 std::string_view to_string(Purpose purpose);
-
-struct Contact {
-  NodeId id{};
-  std::uint32_t incarnation = 0;
-  Address address;
-
-  bool operator==(const Contact&) const = default;
-  static auto fields(auto& self) { return std::tie(self.id, self.incarnation, self.address); }
-};
 
 /// The payload of a datagram.
 struct Frame {
@@ -160,6 +152,23 @@ struct Detach {};
 struct View {
   std::uint64_t nodes = 0;
   static auto fields(auto& self) { return std::tie(self.nodes); }
+};
+
+// Coordinates
+
+struct Probe {
+  Duration sent{};  ///< By the prober's clock.
+  bool wants_stranger = false;
+  static auto fields(auto& self) { return std::tie(self.sent, self.wants_stranger); }
+};
+
+struct Echo {
+  Duration sent{};
+  Location location;
+  std::optional<Contact> stranger;  ///< Whom to probe next.
+
+  [[nodiscard]] bool valid() const { return location.valid(); }
+  static auto fields(auto& self) { return std::tie(self.sent, self.location, self.stranger); }
 };
 
 // Collect
@@ -300,7 +309,7 @@ struct WatchNews {
 // The first 15 have one-byte tags, so the frequent ones stand first.
 using Message = std::variant<WatchNews, Ping, Pong, Ask, Reply, Entries, Sync, NeighbourDigest, Lookup, Found,
                              Subtree, View, Neighbours, Introduction, Will, Detach, PingForMe, Vouch,
-                             Obituary, Outranked, Twin, Rumour>;
+                             Obituary, Outranked, Twin, Rumour, Probe, Echo>;
 
 Purpose purpose_of(const Message& message);
 

@@ -16,6 +16,7 @@
 #include "hearsay/regression.hpp"
 #include "stats/holding.hpp"
 #include "stats/tally.hpp"
+#include "wire/places.hpp"
 
 /// What a collect can ask, and the summaries that answer. wire/codec.hpp has the rules for changing them.
 namespace hearsay::wire {
@@ -202,7 +203,8 @@ struct QueryList {
   using Query = std::variant<Queries...>;
   using Answer = std::variant<typename Queries::Answer...>;
 };
-using AllQueries = QueryList<CountQuery, MembersQuery, WatchQuery, FitQuery, QuantileQuery, StreamsQuery>;
+using AllQueries = QueryList<CountQuery, MembersQuery, WatchQuery, FitQuery, QuantileQuery, StreamsQuery,
+                             LocationsQuery, PathsQuery, CentroidsQuery>;
 using Query = AllQueries::Query;
 using Answer = AllQueries::Answer;
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "agent/api/otlp.hpp"
+#include "agent/api/places.hpp"
 #include "agent/api/streams.hpp"
 #include "agent/api/upload.hpp"
 #include "agent/api/views.hpp"
@@ -109,6 +110,10 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/streams", false, list_streams},
     {"GET", "/v1/streams/*/quantiles", false, get_quantiles},
     {"GET", "/v1/streams/*/histogram", false, get_histogram},
+    {"GET", "/v1/rtt", false, get_round_trip},
+    {"GET", "/v1/nearest", false, get_nearest},
+    {"GET", "/v1/sites", false, get_sites},
+    {"GET", "/v1/placement", false, get_placement},
 });
 
 void route(Host& host, const http::Request& request, const http::Respond& respond) {

@@ -174,6 +174,13 @@ Json status_view(const Node& node, api::Host& host) {
     if (feed.skipped() > 0)
       json["skipped_rows"][name] = {{"rows", feed.skipped()}, {"reason", feed.skip_reason()}};
   }
+  const wire::Location location = fleet.surveyor.location();
+  const Coordinate coordinate = location.coordinate();
+  json["coordinate"] = {{"position", coordinate.position},
+                        {"shortcut", coordinate.shortcut},
+                        {"height", coordinate.height},
+                        {"error", coordinate.error},
+                        {"samples", location.samples}};
   json["series"] = {
       {"held", node.store().size()}, {"limit", node.store().most_series()}, {"bytes", node.store().bytes()}};
   add_tallies(json, "otlp", host.otlp().tallies());

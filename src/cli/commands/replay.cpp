@@ -139,7 +139,7 @@ Command replay_command() {
       {"--node-column", "COLUMN", "Or have one node for each value of this column"},
       {"--date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2024"},
       {"--seed", "N", "Chooses the nodes' ids, and so the tree (default: 1)"},
-      {"--report", "FILE", "Also write an HTML page of plots"}};
+      report_option()};
   return {.name = "replay",
           .help = "Find when a rule would have fired on a file, and at what cost, on a simulated fleet",
           .options = own + rule_options() + table_options(),

@@ -126,10 +126,10 @@ Command sim_command() {
           .help = "Run a scenario on a simulated fleet",
           .options = {{"SCENARIO", "", "A TOML file, such as scenarios/watch-suite.toml",
                        Option::Kind::kRequired},
-                      {"--seed", "N", "The same seed gives the same run (default: 1)"},
+                      seed_option(),
                       {"--set", "KEY=VALUE", "Override a setting, such as network.nodes=200; may be repeated",
                        Option::Kind::kMany},
-                      {"--report", "FILE", "Also write an HTML page of plots"}},
+                      report_option()},
           .run = run,
           .show = show};
 }

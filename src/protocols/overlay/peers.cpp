@@ -18,12 +18,6 @@ Event member_event(const Peer& peer, const char* state) {
 
 }  // namespace
 
-Labels Peer::row_labels() const {
-  Labels all{{"node", name}};
-  for (const auto& [label, value] : labels) all[column_key(label)] = value;
-  return all;
-}
-
 Peers::Peers(Env& env, Link& link, Peer self, const std::vector<Peer>& remembered)
     : env_(env),
       link_(link),

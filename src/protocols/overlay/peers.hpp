@@ -9,15 +9,7 @@
 
 namespace hearsay {
 
-struct Peer {
-  wire::Contact contact;
-  std::string name;
-  Labels labels;
-
-  /// What its rows carry: its labels as `column_key` spells them, and its name as `node`.
-  [[nodiscard]] Labels row_labels() const;
-  static auto fields(auto& self) { return std::tie(self.contact, self.name, self.labels); }
-};
+using wire::Peer;
 
 /// The peers that this node knows first-hand. A peer is alive only once it has answered us, so no rumour
 /// revives the dead. Failed peers are remembered and retried for ever, which is what heals a partition.

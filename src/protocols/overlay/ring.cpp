@@ -92,7 +92,9 @@ void Ring::check_one_peer() {
   check_timer_.after(env_.random().jitter(period));
   if (table_.all.empty()) return;
   const auto heard = [this](NodeId peer) { return link_.last_heard(peer); };
-  detector_.check(std::ranges::min(table_.all, {}, heard));
+  const NodeId quietest = std::ranges::min(table_.all, {}, heard);
+  detector_.check(quietest);
+  checking(peers_.find(quietest)->contact);
 
   // A peer that has us in its own table checks on us within this time, so the rest are of no use to anyone.
   const Time unused_since = env_.now() - (period * 100);

@@ -20,6 +20,8 @@ class Ring : Pinned {
   [[nodiscard]] bool discovers() const { return discovers_; }
 
   Signal<> changed;
+  Signal<const wire::Contact&>
+      checking;  ///< A routine ping is about to go, and others may share its datagram.
 
  private:
   void rebuild();

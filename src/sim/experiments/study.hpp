@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/id.hpp"
+#include "core/text.hpp"
 #include "json/fields.hpp"
 
 namespace hearsay::sim {
@@ -59,5 +60,9 @@ struct Study {
 Study watch_study();
 Study quantile_study();
 Study stream_study();
+Study coordinate_study();
+Study cluster_study();
+Study peer_cluster_study();
+Study site_study();
 
 }  // namespace hearsay::sim

@@ -1,14 +1,12 @@
 #include "sim/experiments/topology.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <set>
 
 #include "sim/fleets.hpp"
-#include "table/table.hpp"
+#include "sim/round_trips.hpp"
 
 namespace hearsay::sim {
 namespace {
@@ -17,27 +15,16 @@ constexpr std::uint64_t kMostNodes = 100'000;
 
 // Half of each round trip. A pair that was not measured either way gets the median.
 std::vector<std::vector<Duration>> read_delays(const std::string& path) {
-  Table table(Input::open(path), {.has_header = false});
-  std::vector<std::vector<double>> round_trips;
+  const RoundTrips round_trips = RoundTrips::read(path);
   std::vector<double> measured;
-  while (table.next()) {
-    std::vector<double>& row = round_trips.emplace_back();
-    for (std::size_t column = 0; column < table.columns().size(); ++column)
-      row.push_back(table.number(column));
-    std::ranges::copy_if(row, std::back_inserter(measured), [](double ms) { return ms > 0 && ms < 1e5; });
-  }
-  if (round_trips.size() != table.columns().size() || measured.empty()) {
-    throw InputError(fmt::format("{} must be a square table of round-trip times in ms, with no header",
-                                 table.input().name));
-  }
+  for (const auto& row : round_trips.rows)
+    std::ranges::copy_if(row, std::back_inserter(measured), [](double ms) { return ms > 0; });
   std::ranges::sort(measured);
-  std::vector delays(round_trips.size(), std::vector<Duration>());
+  std::vector delays(round_trips.nodes(), std::vector<Duration>());
   for (std::size_t from = 0; from < delays.size(); ++from) {
     for (std::size_t to = 0; to < delays.size(); ++to) {
-      double ms = measured[measured.size() / 2];
-      for (const double known : {round_trips[to][from], round_trips[from][to]})
-        ms = known > 0 && known < 1e5 ? known : ms;
-      delays[from].push_back(scaled(500us, ms));
+      const double ms = round_trips.either_way(from, to);
+      delays[from].push_back(scaled(500us, std::isnan(ms) ? measured[measured.size() / 2] : ms));
     }
   }
   return delays;
@@ -55,7 +42,10 @@ Topology::Topology(Fields fields)
     : is_ring_(fields.choice("topology", {"ring", "barabasi-albert"}) == 0),
       shortest_(fields.duration("delay_min", 20ms)),
       longest_(fields.duration("delay_max", 200ms)),
-      loss_(fields.number("loss", 0, 0, 0.3)) {
+      jitter_(fields.duration("jitter", 0s)),
+      loss_(fields.number("loss", 0, 0, 0.3)),
+      sites_(fields.whole("sites", 0, 0, SiteLayout::kMostSites)),
+      outliers_(fields.number("outliers", 0, 0, 0.5)) {
   if (const std::string path = fields.text("matrix", ""); !path.empty()) {
     measured_ = read_delays(path);
     std::vector<Duration> all;
@@ -145,13 +135,23 @@ void Topology::add_barabasi_albert_tree(Simulation& simulation, const NodeConfig
   }
 }
 
-void Topology::build(Simulation& simulation, NodeConfig config) const {
-  place(simulation);
+std::shared_ptr<const SiteLayout> Topology::build(Simulation& simulation, NodeConfig config) const {
+  std::shared_ptr<const SiteLayout> layout;
+  if (sites_ == 0) {
+    place(simulation);
+  } else {
+    layout = std::make_shared<SiteLayout>(nodes_, sites_, outliers_, simulation.random());
+    simulation.network.delay = [layout](Host from, Host to) {
+      return scaled(500us, layout->round_trip(from, to));
+    };
+  }
+  simulation.network.jitter = jitter_;
   config.discovers = is_ring_;
   is_ring_ ? add_ring(simulation, config) : add_barabasi_albert_tree(simulation, config);
   for (Host host = 0; host < simulation.size(); ++host) simulation.start(host);
   form_fleet(simulation);
   simulation.network.loss = loss_;
+  return layout;
 }
 
 }  // namespace hearsay::sim

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "json/fields.hpp"
+#include "sim/experiments/site_layout.hpp"
 #include "sim/simulation.hpp"
 
 namespace hearsay::sim {
@@ -13,10 +14,11 @@ class Topology {
   /// Throws InputError.
   explicit Topology(Fields fields);
 
-  /// Adds the hosts, starts them and waits until they form one tree.
-  void build(Simulation& simulation, NodeConfig config) const;
+  /// Adds the hosts, starts them and waits until they form one tree. Returns their sites, if they have any.
+  std::shared_ptr<const SiteLayout> build(Simulation& simulation, NodeConfig config) const;
 
   [[nodiscard]] std::size_t nodes() const { return nodes_; }
+  [[nodiscard]] std::size_t sites() const { return sites_; }
   /// `base`, with timeouts stretched to suit these delays.
   [[nodiscard]] Profile suit(Profile base) const;
 
@@ -28,7 +30,10 @@ class Topology {
   bool is_ring_;
   Duration shortest_;
   Duration longest_;
+  Duration jitter_;
   double loss_;
+  std::size_t sites_;
+  double outliers_;
   std::vector<std::vector<Duration>> measured_;
   std::size_t nodes_;
 };

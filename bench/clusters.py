@@ -1,0 +1,101 @@
+import functools
+import importlib
+import importlib.util
+import time
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from agents import DATA, ROOT, ask
+from common import new_fleet, print_table, run_program, seconds_for
+
+Array = npt.NDArray[np.float64]
+
+
+def peer(module: str) -> Any:
+    if importlib.util.find_spec(module.split(".")[0]):
+        return importlib.import_module(module)
+    print(f"{module} is missing.")
+    return None
+
+
+def gaussians(count: int, dimensions: int) -> Array:
+    random = np.random.default_rng()
+    centres = random.uniform(0, 10, (8, dimensions))
+    return centres[random.integers(0, 8, count)] + random.normal(0, 1, (count, dimensions))
+
+
+def cut(merges: Array, clusters: int) -> list[int]:
+    count = len(merges) + 1
+    root = list(range(2 * count - clusters))
+    for step in reversed(range(count - clusters)):
+        root[int(merges[step, 0])] = root[int(merges[step, 1])] = root[count + step]
+    return root[:count]
+
+
+def linkage() -> None:
+    """centroid linkage of points from 8 Gaussians, beside fastcluster"""
+    fastcluster = peer("fastcluster")
+    lines: list[list[object]] = [["POINTS", "DIMENSIONS", "SECONDS", "MIB", "FASTCLUSTER", "RATIO", "SAME 100 CLUSTERS"]]
+    for count, dimensions in [(1000, 2), (50_000, 2), (50_000, 8), (1_000_000, 2)]:
+        points = gaussians(count, dimensions)
+        own = run_program("bench_clusters", "linkage", dimensions, stdin=points.tobytes())
+        lines.append([count, dimensions, own["seconds"], round(own["peak_mib"]), "-", "-", "-"])
+        if fastcluster and count <= 50_000:
+            start = time.process_time()
+            merges = fastcluster.linkage_vector(points, "centroid")
+            theirs = time.process_time() - start
+            lines[-1][4:] = [theirs, theirs / own["seconds"], len(set(zip(cut(merges, 100), own["labels"]))) == 100]
+    print_table(lines)
+
+
+def kmeans() -> None:
+    """one of Lloyd's iterations, beside scikit-learn on one thread"""
+    sklearn, threads = peer("sklearn.cluster"), peer("threadpoolctl")
+    lines: list[list[object]] = [["POINTS", "DIMENSIONS", "K", "MS", "SCIKIT-LEARN", "RATIO", "SAME CENTRES"]]
+    for count, dimensions, k in [(10_000, 2, 8), (1_000_000, 2, 8), (1_000_000, 8, 8), (200_000, 32, 64)]:
+        points = gaussians(count, dimensions)
+        own = run_program("bench_clusters", "kmeans", dimensions, k, stdin=points.tobytes())
+        lines.append([count, dimensions, k, 1000 * own["seconds"], "-", "-", "-"])
+        if sklearn and threads:
+            # The difference between two fits leaves out its checks and copies of the data.
+            models = [sklearn.KMeans(k, init=points[:k], n_init=1, max_iter=most, tol=0) for most in (1, 10)]
+            with threads.threadpool_limits(1):
+                short, long = (min(seconds_for(functools.partial(model.fit, points), 5)) for model in models)
+            theirs = (long - short) / (models[1].n_iter_ - 1)
+            same = np.allclose(models[1].cluster_centers_.ravel(), own["centres"])
+            lines[-1][4:] = [1000 * theirs, theirs / own["seconds"], same]
+    print_table(lines)
+
+
+def coordinates() -> None:
+    """relative error after 1,000 probes a node, beside Serf's variant, as the mean of 3 seeds"""
+    lines: list[list[object]] = [["NETWORK", "MEDIAN %", "SERF'S", "RATIO", "P90 %", "SERF'S", "PROBES TO MATCH", "SERF'S"]]
+    scenario = ROOT / "scenarios" / "coordinates.toml"
+    flags = ["--set", 'algorithms=["serf", "refit"]', "--seed", 101]
+    cases = ask("sim", scenario, *flags)["workloads"]
+    for file in sorted((DATA / "rtt").glob("*.csv")):
+        case, = ask("sim", scenario, *flags, "--set", "only=one quiet LAN", "--set", f"matrix={file}")["workloads"]
+        cases.append({**case, "name": file.stem})
+    for case in cases:
+        own, serf = case["figures"]["refit"], case["figures"]["serf"]
+        lines.append([case["name"], own["median_error"], serf["median_error"], serf["median_error"] / own["median_error"],
+                      own["p90_error"], serf["p90_error"], own["probes_to_match"], serf["probes_to_match"]])
+    print_table(lines)
+
+
+def places() -> None:
+    """each command over 32 real agents, and fit clusters on a file"""
+    lines: list[list[object]] = [["COMMAND", "MEDIAN MS"]]
+    with new_fleet() as fleet:
+        agents = fleet.start(32)
+        for command in ("sites", "nearest", "rtt n1", "place --replicas 3"):
+            times = [seconds_for(functools.partial(agent.ask, *command.split()))[0] for agent in agents]
+            lines.append([command, 1000 * float(np.median(times))])
+        file = fleet.folder / "points.csv"
+        np.savetxt(file, gaussians(200_000, 3), "%.5f", ",", header="a,b,c", comments="")
+        for method in ("two-stage", "balanced", "kmeans"):
+            fit = functools.partial(ask, "fit", "clusters", file, "--columns", "a,b,c", "-k", 8, "--method", method)
+            lines.append([f"fit clusters, 200,000 rows, {method}", 1000 * seconds_for(fit)[0]])
+    print_table(lines)

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/client.hpp"
+#include "cli/output.hpp"
+
+namespace hearsay::cli {
+namespace {
+
+std::string some_of(const Json& names) {
+  constexpr std::size_t kShown = 6;
+  if (names.size() <= kShown) return plain(names);
+  return fmt::format("{} and {} more", plain(Json(Json::array_t(names.begin(), names.begin() + kShown))),
+                     names.size() - kShown);
+}
+
+std::string nearest_to(const Json& site) {
+  const auto others = site.at("rtt_ms").items();
+  if (others.begin() == others.end()) return "-";
+  const auto nearest = std::min_element(others.begin(), others.end(),
+                                        [](const auto& a, const auto& b) { return a.value() < b.value(); });
+  const double rtt = nearest.value();
+  return fmt::format("{:.3g}{} ms to {}", rtt,
+                     site.contains("error") ? fmt::format(" ± {:.2g}", rtt * site.value("error", 0.0)) : "",
+                     printable(nearest.key()));
+}
+
+void show(const Json& result) {
+  Lines lines{{"SITE", "NODES", "SHARE", "NEAREST OTHER", "LABELS", "MEMBERS"}};
+  for (const Json& site : result.at("sites")) {
+    lines.push_back({plain(site, "name") + (site.at("name") == result.at("own_site") ? " (here)" : ""),
+                     plain(site, "nodes"), fmt::format("{:.0f}%", 100 * site.value("weight", 0.0)),
+                     nearest_to(site), plain(site, "labels"),
+                     site.at("members").empty() ? "not known by gossip" : some_of(site.at("members"))});
+  }
+  print_table(lines);
+  if (!result.at("outliers").empty()) fmt::print("\nIn no site: {}\n", some_of(result.at("outliers")));
+  fmt::print("\n{} answered; nodes within about {:.3g} ms are one site\n",
+             describe_coverage(result.at("coverage")), result.value("within_ms", 0.0));
+}
+
+}  // namespace
+
+Command sites_command() {
+  return {.name = "sites",
+          .help = "Show which nodes are near each other",
+          .options = Options{within_option(), via_option()} + Client::options(),
+          .run =
+              [](const Arguments& arguments) {
+                return Client(arguments).ask("/v1/sites", arguments, {"--within", "--via"});
+              },
+          .show = show};
+}
+
+}  // namespace hearsay::cli
