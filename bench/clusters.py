@@ -16,7 +16,7 @@ Array = npt.NDArray[np.float64]
 def peer(module: str) -> Any:
     if importlib.util.find_spec(module.split(".")[0]):
         return importlib.import_module(module)
-    print(f"{module} is missing.")
+    print(f"{module} is missing: install micromamba, and run this again.")
     return None
 
 

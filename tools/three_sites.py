@@ -67,10 +67,11 @@ def carry(devices: list[int], stop: threading.Event) -> None:
 def check(fleet: Fleet) -> None:
     truth = sorted([f"{site}-{n}" for n in range(size)] for site, size in SIZES.items())
     began = time.monotonic()
-    eventually(lambda: all(sorted(site["members"] for site in agent.ask("sites")["sites"]) == truth
-                           for agent in (fleet.agents[0], fleet.agents[-1])), 120)
-    print(f"The agents found their three sites after {time.monotonic() - began:.0f} s.")
-    eventually(lambda: not fleet.agents[0].ask("sites")["warnings"], 60)
+    fleet.await_counts(len(fleet.agents), len(fleet.agents), within=30)
+    eventually(lambda: not fleet.agents[0].ask("sites")["warnings"], 120)
+    print(f"The coordinates settled after {time.monotonic() - began:.0f} s.")
+    for agent in fleet.agents:
+        assert sorted(site["members"] for site in agent.ask("sites")["sites"]) == truth
 
     placements = [agent.ask("place", "--replicas", 3)["replicas"] for agent in fleet.agents]
     assert all(placement == placements[0] for placement in placements), placements

@@ -8,6 +8,7 @@ namespace hearsay {
 namespace {
 
 constexpr std::size_t kMostPaths = 64;
+constexpr std::size_t kMissesKept = 15;
 // In a large fleet, a random walk seldom meets a small site, and only its own members can hold a node to it.
 constexpr std::uint64_t kNearEvery = 4;
 constexpr Duration kFresh = 10s;
@@ -22,6 +23,8 @@ constexpr double kSlowingWhenRight = 1.12;
 // Where predictions are never right, the wait still grows, with the square of the probes past so many.
 constexpr double kEagerProbes = 100;
 constexpr int kSurprisesToStartAgain = 6;
+// The wait grows this much with about 15 right predictions, and no bad one between them.
+constexpr int kSettledWaits = 5;
 
 }  // namespace
 
@@ -44,6 +47,16 @@ Surveyor::Surveyor(Overlay& overlay, const std::optional<wire::Location>& saved)
   overlay.peers.up.listen([this](NodeId /*peer*/) {
     if (walk_timer_.due() == kNever) walk_timer_.after(env_.random().jitter(wait_));
   });
+}
+
+wire::Located Surveyor::located() const {
+  std::vector<float> misses = misses_;
+  std::ranges::sort(misses);
+  return {
+      .peer = overlay_.peers.self(),
+      .location = location(),
+      .usual_miss = scaled(1ms, misses.empty() ? 0 : misses[misses.size() / 2]),
+      .is_settling = wait_ < std::min(kSettledWaits * env_.profile().probe_first, env_.profile().probe_rest)};
 }
 
 void Surveyor::probe(const wire::Contact& peer, bool wants_stranger) {
@@ -114,6 +127,8 @@ Duration Surveyor::shortest_wait() const {
 
 void Surveyor::pace(double predicted, double round_trip) {
   const double miss = std::abs(predicted - round_trip);
+  if (misses_.size() == kMissesKept) misses_.erase(misses_.begin());
+  misses_.push_back(static_cast<float>(miss));
   if (miss <= std::max(kRightMs, kRightShare * round_trip))
     wait_ = std::min(scaled(wait_, kSlowingWhenRight), env_.profile().probe_rest);
   const bool is_surprise =
@@ -131,7 +146,7 @@ void Surveyor::pace(double predicted, double round_trip) {
 wire::LocationsQuery::Answer Surveyor::answer(const wire::LocationsQuery& query) const {
   const Peer& self = overlay_.peers.self();
   if (!query.names.empty() && std::ranges::count(query.names, self.name) == 0) return {};
-  return {{{self, location()}}};
+  return {{located()}};
 }
 
 wire::CentroidsQuery::Answer Surveyor::answer(const wire::CentroidsQuery& /*query*/) const {

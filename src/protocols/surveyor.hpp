@@ -22,6 +22,7 @@ class Surveyor : Pinned {
   wire::PathsQuery::Answer answer(const wire::PathsQuery& query);
 
   [[nodiscard]] wire::Location location() const { return wire::Location::of(*locator_); }
+  [[nodiscard]] wire::Located located() const;
 
   Signal<> worth_saving;
 
@@ -46,6 +47,7 @@ class Surveyor : Pinned {
   Env& env_;
   std::unique_ptr<Locator> locator_;
   std::map<NodeId, Path> paths_;
+  std::vector<float> misses_;  // The last few, oldest first.
   std::optional<wire::Contact> stranger_;
   Duration wait_;
   std::uint64_t probes_ = 0;

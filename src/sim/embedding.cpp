@@ -33,7 +33,7 @@ void Embedding::probe() {
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     if (peers_[node].empty()) continue;
     const std::uint32_t peer = peers_[node][random_.below(peers_[node].size())];
-    const double round_trip = matrix_.either_way(node, peer) * (1 + (noise_ * random_.uniform()));
+    const double round_trip = matrix_.either_way(node, peer) * (1 + random_.between(-noise_, noise_));
     nodes_[node]->observe(peer, nodes_[peer]->coordinate(), round_trip);
   }
 }

@@ -24,7 +24,7 @@ class Embedding {
     std::size_t pairs = 0;
   };
 
-  /// The matrix must outlive this. Each probe is up to `noise` of itself longer than its cell.
+  /// The matrix must outlive this. Each probe is off its cell by up to the share `noise`, either way.
   Embedding(const RoundTrips& matrix, Locator::Method method, std::uint64_t seed, double noise = 0);
 
   /// Each node in turn reads its cell for one random peer, and that peer's coordinate as it is now.

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "core/time.hpp"
 #include "hearsay/clusters.hpp"
 #include "hearsay/coordinates.hpp"
 #include "wire/contact.hpp"
@@ -45,9 +46,13 @@ struct Location {
 struct Located {
   Peer peer;
   Location location;
+  Duration usual_miss{};  ///< The median error of its last few predictions.
+  bool is_settling = false;
 
   [[nodiscard]] bool valid() const { return location.valid(); }
-  static auto fields(auto& self) { return std::tie(self.peer, self.location); }
+  static auto fields(auto& self) {
+    return std::tie(self.peer, self.location, self.usual_miss, self.is_settling);
+  }
 };
 
 struct LocationsQuery {

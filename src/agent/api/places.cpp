@@ -37,8 +37,9 @@ Json view(const std::vector<Distance>& distances) {
 
 Json finish(Json json, std::vector<std::string> warnings, std::size_t unsettled, const Coverage& coverage) {
   if (unsettled > 0) {
-    warnings.push_back(fmt::format("{} measured too few round trips to be sure of; ask again in a minute",
-                                   count_of(unsettled, "node") + (unsettled == 1 ? " has" : " have")));
+    warnings.push_back(
+        fmt::format("the coordinates of {} are still settling, so this may change; ask again in a minute",
+                    count_of(unsettled, "node")));
   }
   json["warnings"] = warnings;
   json["coverage"] = hearsay::view(coverage);
@@ -70,9 +71,9 @@ Json view(const Site& site, const Geography& geography) {
     const wire::Located& node = geography.nodes[part];
     std::erase_if(shared,
                   [&](const auto& label) { return label_in(node.peer.labels, label.first) != label.second; });
-    error += node.location.coordinate().error / site.nodes;
+    error += 1000 * seconds(node.usual_miss) / site.nodes;
   }
-  json.update({{"labels", shared}, {"error", to_microsecond(error)}});
+  json.update({{"labels", shared}, {"error_ms", to_microsecond(error)}});
   return json;
 }
 

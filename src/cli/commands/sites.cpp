@@ -22,7 +22,7 @@ std::string nearest_to(const Json& site) {
                                         [](const auto& a, const auto& b) { return a.value() < b.value(); });
   const double rtt = nearest.value();
   return fmt::format("{:.3g}{} ms to {}", rtt,
-                     site.contains("error") ? fmt::format(" ± {:.2g}", rtt * site.value("error", 0.0)) : "",
+                     site.contains("error_ms") ? fmt::format(" ± {:.2g}", site.value("error_ms", 0.0)) : "",
                      printable(nearest.key()));
 }
 

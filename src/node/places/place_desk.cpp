@@ -10,16 +10,13 @@
 namespace hearsay {
 namespace {
 
-constexpr std::uint32_t kSamplesToSettle = 16;
 constexpr Duration kGossipKept = 1min;
 constexpr std::size_t kMostShunned = 8;
 
-// A coordinate's error is relative to the round trip plus a 25th of the usual one.
-Distance distance_between(const wire::Located& from, const wire::Located& to, double usual = 0) {
-  const Coordinate a = from.location.coordinate();
-  const Coordinate b = to.location.coordinate();
-  const double estimate = &from == &to ? 0 : predict_round_trip(a, b);
-  return {from.peer.name, to.peer.name, estimate, (a.error + b.error) / 2 * (estimate + (usual / 25))};
+Distance distance_between(const wire::Located& from, const wire::Located& to) {
+  return {from.peer.name, to.peer.name,
+          predict_round_trip(from.location.coordinate(), to.location.coordinate()),
+          1000 * seconds(std::max(from.usual_miss, to.usual_miss))};
 }
 
 std::string shortfall(const Wish& wish, std::size_t placed, const std::vector<Distance>& broken) {
@@ -37,8 +34,7 @@ std::string shortfall(const Wish& wish, std::size_t placed, const std::vector<Di
 
 std::size_t count_unsettled(std::span<const wire::Located> nodes) {
   if (nodes.size() < 2) return 0;
-  return std::ranges::count_if(
-      nodes, [](const wire::Located& node) { return node.location.samples < kSamplesToSettle; });
+  return std::ranges::count_if(nodes, [](const wire::Located& node) { return node.is_settling; });
 }
 
 void PlaceDesk::locate(std::vector<std::string> names,
@@ -116,20 +112,16 @@ void PlaceDesk::round_trip(const std::string& from, const std::string& to, Done<
 }
 
 void PlaceDesk::nearest(std::size_t count, const std::vector<LabelFilter>& where, Done<DistanceList> done) {
-  locate({}, [=, this, done = std::move(done)](std::vector<wire::Located> nodes, const Coverage& coverage) {
-    const wire::Located self{fleet_.overlay.peers.self(), fleet_.surveyor.location()};
-    const auto estimate_to = [&](const wire::Located& node) { return distance_between(self, node).estimate; };
-    std::multimap<double, const wire::Located*> by_estimate;
-    for (const wire::Located& node : nodes) {
-      if (node.peer.contact.id != self.peer.contact.id) by_estimate.emplace(estimate_to(node), &node);
-    }
+  locate({}, [=, this, done = std::move(done)](const std::vector<wire::Located>& nodes,
+                                               const Coverage& coverage) {
+    const wire::Located self = fleet_.surveyor.located();
     DistanceList list{.coverage = coverage, .unsettled = count_unsettled(nodes)};
-    for (const auto& [estimate, node] : by_estimate) {
-      if (list.distances.size() == count) break;
-      if (!passes_all(where, node->peer.row_labels())) continue;
-      list.distances.push_back(
-          distance_between(self, *node, std::next(by_estimate.begin(), std::ssize(by_estimate) / 2)->first));
+    for (const wire::Located& node : nodes) {
+      if (node.peer.contact.id != self.peer.contact.id && passes_all(where, node.peer.row_labels()))
+        list.distances.push_back(distance_between(self, node));
     }
+    std::ranges::sort(list.distances, {}, [](const Distance& one) { return std::tie(one.estimate, one.to); });
+    list.distances.resize(std::min(count, list.distances.size()));
     done(std::move(list));
   });
 }

@@ -44,7 +44,7 @@ struct Placement {
   Coverage coverage;
 };
 
-/// How many of the nodes have measured too little to trust their coordinates.
+/// How many of the nodes have coordinates that are still moving.
 std::size_t count_unsettled(std::span<const wire::Located> nodes);
 
 /// What a user can ask about where the fleet's nodes are.

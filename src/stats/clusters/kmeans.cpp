@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "core/random.hpp"
 #include "stats/clusters/points.hpp"
@@ -19,27 +20,62 @@ constexpr std::size_t kLeastSample = 20'000;
 using Block = std::array<double, kBlock>;
 
 // `columns` has a block of points, one dimension after another, so that each lane of a vector is a point.
-HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centres, Block& nearest) {
+HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centres,
+                                       std::array<std::int32_t, kBlock>& nearest) {
   Block least;
   least.fill(HUGE_VAL);
   Block found{};
+  const std::size_t last = centres.dimensions - 1;
+  Block earlier{};
   for (std::size_t centre = 0; centre < centres.size(); ++centre) {
-    Block squares{};
-    for (std::size_t dimension = 0; dimension < centres.dimensions; ++dimension) {
-      const double at = centres[centre][dimension];
+    const double* at = centres[centre].data();
+    for (std::size_t dimension = 0; dimension < last; ++dimension) {
       const Block& column = columns[dimension];
+      const double carried = dimension == 0 ? 0 : 1;
 #pragma omp simd
-      for (std::size_t i = 0; i < kBlock; ++i) squares[i] += (column[i] - at) * (column[i] - at);
+      for (std::size_t i = 0; i < kBlock; ++i)
+        earlier[i] = (carried * earlier[i]) + ((column[i] - at[dimension]) * (column[i] - at[dimension]));
     }
     const auto number = static_cast<double>(centre);
 #pragma omp simd
     for (std::size_t i = 0; i < kBlock; ++i) {
-      const bool is_nearer = squares[i] < least[i];
-      found[i] = is_nearer ? number : found[i];
-      least[i] = is_nearer ? squares[i] : least[i];
+      const double squares = earlier[i] + ((columns[last][i] - at[last]) * (columns[last][i] - at[last]));
+      found[i] = squares < least[i] ? number : found[i];
+      least[i] = squares < least[i] ? squares : least[i];
     }
   }
-  nearest = found;
+#pragma omp simd
+  for (std::size_t i = 0; i < kBlock; ++i) nearest[i] = static_cast<std::int32_t>(found[i]);
+}
+
+// Labels the points, and adds each to its centre's weighted sums, which are followed by its weight. A number
+// of dimensions that is known when compiling lets the short loops unroll.
+template <class Dimensions>
+bool assign(const Points& points, Dimensions dimensions, const Points& centres, std::uint32_t* labels,
+            double* sums) {
+  std::vector<Block> columns(dimensions);
+  std::array<std::int32_t, kBlock> nearest{};
+  std::uint32_t changes = 0;
+  for (std::size_t first = 0; first < points.size(); first += kBlock) {
+    const std::size_t count = std::min(kBlock, points.size() - first);
+    const double* block = points[first].data();
+    for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t dimension = 0; dimension < dimensions; ++dimension)
+        columns[dimension][i] = block[(i * dimensions) + dimension];
+    }
+    find_nearest(columns.data(), centres, nearest);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto label = static_cast<std::uint32_t>(nearest[i]);
+      changes |= label ^ std::exchange(labels[first + i], label);
+      const double weight = points.weights[first + i];
+      double* sum = &sums[label * (dimensions + 1)];
+#pragma omp simd
+      for (std::size_t dimension = 0; dimension < std::size_t{dimensions}; ++dimension)
+        sum[dimension] += weight * block[(i * dimensions) + dimension];
+      sum[dimensions] += weight;
+    }
+  }
+  return changes != 0;
 }
 
 double inertia_of(const Points& points, const Clusters& clusters) {
@@ -86,36 +122,17 @@ Points spread_centres(const Points& points, std::size_t k, Random& random) {
 bool kmeans_step(const Points& points, Points& centres, std::vector<std::uint32_t>& labels) {
   const std::size_t dimensions = points.dimensions;
   labels.resize(points.size(), Clusters::kLeftOut);
-  // For each centre, its points' weighted sums and then their weight.
   std::vector<double> sums(centres.size() * (dimensions + 1));
-  std::vector<Block> columns(dimensions);
-  Block nearest;
-  std::uint32_t changes = 0;
-  for (std::size_t first = 0; first < points.size(); first += kBlock) {
-    const std::size_t count = std::min(kBlock, points.size() - first);
-    const double* block = points[first].data();
-    for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
-      for (std::size_t i = 0; i < count; ++i) columns[dimension][i] = block[(i * dimensions) + dimension];
-    }
-    find_nearest(columns.data(), centres, nearest);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto label = static_cast<std::uint32_t>(nearest[i]);
-      changes |= label ^ labels[first + i];
-      labels[first + i] = label;
-      const double weight = points.weights[first + i];
-      double* sum = &sums[label * (dimensions + 1)];
-      for (std::size_t dimension = 0; dimension < dimensions; ++dimension)
-        sum[dimension] += weight * block[(i * dimensions) + dimension];
-      sum[dimensions] += weight;
-    }
-  }
+  const bool moved = dimensions == 2 ? assign(points, std::integral_constant<std::size_t, 2>(), centres,
+                                              labels.data(), sums.data())
+                                     : assign(points, dimensions, centres, labels.data(), sums.data());
   for (std::size_t centre = 0; centre < centres.size(); ++centre) {
     const double* sum = &sums[centre * (dimensions + 1)];
     centres.weights[centre] = sum[dimensions];
     for (std::size_t dimension = 0; dimension < dimensions && sum[dimensions] > 0; ++dimension)
       centres.coordinates[(centre * dimensions) + dimension] = sum[dimension] / sum[dimensions];
   }
-  return changes != 0;
+  return moved;
 }
 
 Clusters kmeans(const Points& points, Points centres, std::size_t most_iterations) {

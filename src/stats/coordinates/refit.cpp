@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kRemembered = 32;
 constexpr double kDamping = 0.25;
+constexpr double kHeightDamping = 4;
 constexpr double kTether = 3;
 constexpr int kPosition = 8;
 constexpr int kShortcut = 4;
@@ -105,20 +106,26 @@ class Refit final : public Locator {
       pull += weight * residual * gradient;
       weights += weight;
 
-      // Position and shortcut can cancel, so neighbours could predict well from far apart, and no clustering
-      // would find their site. A tether keeps them within a few of their own round trips.
+      // Position and shortcut can cancel, and height can stand in for position. Neighbours could then predict
+      // the rest well from far apart, and no clustering would find their site. So tethers keep a node within
+      // a few round trips of each peer, and of the ground.
       const double slack = kTether * sample.round_trip;
-      if (const double span = (own - theirs).norm(); span > slack) {
-        const double tension =
-            kDamping * (1 - (slack / span)) / std::pow((sample.round_trip + usual) * staleness, 2);
-        normal.diagonal().array() += tension;
-        pull += tension * (theirs - own);
-      }
+      const auto tension = [&](double length) {
+        return length <= slack
+                   ? 0
+                   : kDamping * (1 - (slack / length)) / std::pow((sample.round_trip + usual) * staleness, 2);
+      };
+      const double to_peer = tension((own - theirs).norm());
+      const double to_ground = kHeightDamping * tension(own_.height);
+      normal.diagonal().array() += to_peer;
+      normal(kUnknowns - 1, kUnknowns - 1) += to_ground;
+      pull += to_peer * (theirs - own);
+      pull[kUnknowns - 1] -= to_ground * own_.height;
     }
     // The shortcut is held back at first, so that it takes only what the position cannot explain.
     Vector damping = Vector::Ones();
     damping.segment<kShortcut>(kPosition).setConstant(1 + (700 / count));
-    damping[kUnknowns - 1] = 4;
+    damping[kUnknowns - 1] = kHeightDamping;
     normal.diagonal() += kDamping * weights * damping;
     return normal.llt().solve(pull);
   }

@@ -16,7 +16,7 @@ struct Setup {
         nodes(fields.whole("nodes", 200, 2, 2000)),
         sites(fields.whole("sites", 1, 1, SiteLayout::kMostSites)),
         outliers(fields.number("outliers", 0, 0, 0.5)),
-        noise(fields.number("noise", 0, 0, 100)),
+        noise(fields.number("noise", 0, 0, 0.99)),
         probes(fields.whole("probes", 1000, 1, 100'000)) {
     fields.expect_no_more();
   }
