@@ -81,7 +81,7 @@ def coordinates() -> None:
     for case in cases:
         own, serf = case["figures"]["refit"], case["figures"]["serf"]
         lines.append([case["name"], own["median_error"], serf["median_error"], serf["median_error"] / own["median_error"],
-                      own["p90_error"], serf["p90_error"], own["probes_to_match"], serf["probes_to_match"]])
+                      own["p90_error"], serf["p90_error"], own.get("probes_to_match", "never"), serf["probes_to_match"]])
     print_table(lines)
 
 

@@ -16,10 +16,12 @@ constexpr Duration kFresh = 10s;
 constexpr std::uint64_t kSamplesRestored = 50;
 constexpr std::uint64_t kSamplesBetweenSaves = 64;
 
-// A prediction is right within either of these.
+// A prediction is right within either of the first two, and wrong past both of the next.
 constexpr double kRightShare = 0.02;
 constexpr double kRightMs = 1;
-constexpr double kSlowingWhenRight = 1.12;
+constexpr double kWrongShare = 0.1;
+constexpr double kWrongMs = 3;
+constexpr double kSlowing = 1.12;
 // Where predictions are never right, the wait still grows, with the square of the probes past so many.
 constexpr double kEagerProbes = 100;
 constexpr int kSurprisesToStartAgain = 6;
@@ -55,7 +57,7 @@ wire::Located Surveyor::located() const {
   return {
       .peer = overlay_.peers.self(),
       .location = location(),
-      .usual_miss = scaled(1ms, misses.empty() ? 0 : misses[misses.size() / 2]),
+      .usual_miss = scaled(1ms, misses.empty() ? 0 : misses[misses.size() * 4 / 5]),
       .is_settling = wait_ < std::min(kSettledWaits * env_.profile().probe_first, env_.profile().probe_rest)};
 }
 
@@ -103,8 +105,9 @@ void Surveyor::on(const wire::Contact& from, const wire::Echo& echo) {
   if (echo.stranger && echo.stranger->id != env_.self()) stranger_ = echo.stranger;
   const double round_trip = 1000 * seconds(std::max<Duration>(elapsed, 1us));
   const Coordinate theirs = echo.location.coordinate();
-  pace(predict_round_trip(locator_->coordinate(), theirs), round_trip);
-  if (!locator_->observe(bits(from.id), theirs, record(from, round_trip))) return;
+  const double filtered = record(from, round_trip);
+  pace(predict_round_trip(locator_->coordinate(), theirs), round_trip, filtered);
+  if (!locator_->observe(bits(from.id), theirs, filtered)) return;
   const std::uint64_t samples = locator_->samples();
   if (std::has_single_bit(samples) || samples % kSamplesBetweenSaves == 0) worth_saving();
 }
@@ -125,19 +128,21 @@ Duration Surveyor::shortest_wait() const {
                 std::clamp(growth, 1.0, seconds(profile.probe_rest) / seconds(profile.probe_first)));
 }
 
-void Surveyor::pace(double predicted, double round_trip) {
-  const double miss = std::abs(predicted - round_trip);
+void Surveyor::pace(double predicted, double latest, double filtered) {
+  const auto misses = [predicted](double round_trip, double share, double least) {
+    return std::abs(predicted - round_trip) > std::max(least, share * round_trip);
+  };
   if (misses_.size() == kMissesKept) misses_.erase(misses_.begin());
-  misses_.push_back(static_cast<float>(miss));
-  if (miss <= std::max(kRightMs, kRightShare * round_trip))
-    wait_ = std::min(scaled(wait_, kSlowingWhenRight), env_.profile().probe_rest);
-  const bool is_surprise =
-      miss > std::max(3 * kRightMs, std::max(0.2, 5 * locator_->coordinate().error) * round_trip);
+  misses_.push_back(static_cast<float>(std::abs(predicted - filtered)));
+  if (!misses(filtered, kRightShare, kRightMs)) wait_ = std::min(scaled(wait_, kSlowing), env_.profile().probe_rest);
+  if (misses(filtered, kWrongShare, kWrongMs)) wait_ = std::max(scaled(wait_, 1 / kSlowing), shortest_wait());
+
+  const bool is_surprise = misses(latest, std::max(kWrongShare, 5 * locator_->coordinate().error), kWrongMs);
   surprises_ = is_surprise ? surprises_ + 1 : 0;
   // One slow round trip is noise, but a quick one never is. Several surprises in a row mean a move.
   const bool has_moved = surprises_ >= kSurprisesToStartAgain;
   if (has_moved) probes_ = 0;
-  if (has_moved || (is_surprise && predicted > 2 * round_trip)) {
+  if (has_moved || (is_surprise && predicted > 2 * latest)) {
     wait_ = shortest_wait();
     walk_timer_.within(wait_);
   }

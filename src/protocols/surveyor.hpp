@@ -41,7 +41,7 @@ class Surveyor : Pinned {
   void walk();
   double record(const wire::Contact& peer, double round_trip);
   [[nodiscard]] Duration shortest_wait() const;
-  void pace(double predicted, double round_trip);
+  void pace(double predicted, double latest, double filtered);
 
   Overlay& overlay_;
   Env& env_;

@@ -46,7 +46,7 @@ struct Location {
 struct Located {
   Peer peer;
   Location location;
-  Duration usual_miss{};  ///< The median error of its last few predictions.
+  Duration usual_miss{};  ///< Four in five of its last few predictions were this good.
   bool is_settling = false;
 
   [[nodiscard]] bool valid() const { return location.valid(); }

@@ -12,7 +12,7 @@
 namespace hearsay {
 namespace {
 
-constexpr std::size_t kBlock = 64;
+constexpr std::size_t kBlock = 32;
 constexpr int kStarts = 10;
 // Starts are compared on a sample, which settles all but the last digits.
 constexpr std::size_t kLeastSample = 20'000;
@@ -25,24 +25,20 @@ HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centr
   Block least;
   least.fill(HUGE_VAL);
   Block found{};
-  const std::size_t last = centres.dimensions - 1;
-  Block earlier{};
+  const double* at = centres.coordinates.data();
   for (std::size_t centre = 0; centre < centres.size(); ++centre) {
-    const double* at = centres[centre].data();
-    for (std::size_t dimension = 0; dimension < last; ++dimension) {
-      const Block& column = columns[dimension];
-      const double carried = dimension == 0 ? 0 : 1;
-#pragma omp simd
-      for (std::size_t i = 0; i < kBlock; ++i)
-        earlier[i] = (carried * earlier[i]) + ((column[i] - at[dimension]) * (column[i] - at[dimension]));
+    // Unrolled, so that the sums stay in registers.
+    Block squares{};
+    for (std::size_t dimension = 0; dimension < centres.dimensions; ++dimension, ++at) {
+#pragma GCC unroll 32
+      for (std::size_t i = 0; i < kBlock; ++i) squares[i] += (columns[dimension][i] - *at) * (columns[dimension][i] - *at);
     }
+    // As a greatest and a least, these compile with no branch.
     const auto number = static_cast<double>(centre);
-#pragma omp simd
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      const double squares = earlier[i] + ((columns[last][i] - at[last]) * (columns[last][i] - at[last]));
-      found[i] = squares < least[i] ? number : found[i];
-      least[i] = squares < least[i] ? squares : least[i];
-    }
+#pragma omp simd simdlen(32)
+    for (std::size_t i = 0; i < kBlock; ++i) found[i] = std::max(+found[i], squares[i] < least[i] ? number : 0);
+#pragma omp simd simdlen(32)
+    for (std::size_t i = 0; i < kBlock; ++i) least[i] = std::min(+least[i], +squares[i]);
   }
 #pragma omp simd
   for (std::size_t i = 0; i < kBlock; ++i) nearest[i] = static_cast<std::int32_t>(found[i]);
