@@ -38,6 +38,10 @@ double diameter(const Points& points);
 /// than `theta`. It takes linear memory and, in few dimensions, O(n log n) time.
 Clusters agglomerate(const Points& points, std::size_t most, double theta = 0);
 
+/// Ward's linkage, which merges what adds the least variance. Light outliers go before heavy clusters that
+/// are nearer, so it makes the better summary.
+Clusters agglomerate_by_variance(const Points& points, std::size_t most);
+
 /// A merge costs distance / diameter + strength · logistic(sharpness · (its share of the weight − 1/k)).
 struct Balance {
   double strength = 2;

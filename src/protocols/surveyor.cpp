@@ -12,7 +12,6 @@ constexpr std::size_t kMissesKept = 15;
 // In a large fleet, a random walk seldom meets a small site, and only its own members can hold a node to it.
 constexpr std::uint64_t kNearEvery = 4;
 constexpr Duration kFresh = 10s;
-// A restored coordinate should still be able to move, since the machine may have.
 constexpr std::uint64_t kSamplesRestored = 50;
 constexpr std::uint64_t kSamplesBetweenSaves = 64;
 
@@ -28,6 +27,12 @@ constexpr int kSurprisesToStartAgain = 6;
 // The wait grows this much with about 15 right predictions, and no bad one between them.
 constexpr int kSettledWaits = 5;
 
+// An old coordinate takes short steps. This one must be able to move, since its machine may have.
+std::unique_ptr<Locator> locator_from(const wire::Location& start, NodeId self) {
+  return Locator::resume(Locator::Method::kRefit, bits(self), start.coordinate(),
+                         std::min<std::uint64_t>(start.samples, kSamplesRestored));
+}
+
 }  // namespace
 
 double Surveyor::Path::least() const {
@@ -39,9 +44,7 @@ double Surveyor::Path::least() const {
 Surveyor::Surveyor(Overlay& overlay, const std::optional<wire::Location>& saved)
     : overlay_(overlay),
       env_(overlay.env),
-      locator_(Locator::resume(Locator::Method::kRefit, bits(env_.self()),
-                               saved ? saved->coordinate() : Coordinate(),
-                               saved ? std::min<std::uint64_t>(saved->samples, kSamplesRestored) : 0)),
+      locator_(locator_from(saved.value_or(wire::Location{wire::Spot::of(Coordinate()), 1000}), env_.self())),
       wait_(env_.profile().probe_first),
       walk_timer_(env_, [this] { walk(); }) {
   if (!overlay.ring.discovers()) return;
@@ -134,14 +137,19 @@ void Surveyor::pace(double predicted, double latest, double filtered) {
   };
   if (misses_.size() == kMissesKept) misses_.erase(misses_.begin());
   misses_.push_back(static_cast<float>(std::abs(predicted - filtered)));
-  if (!misses(filtered, kRightShare, kRightMs)) wait_ = std::min(scaled(wait_, kSlowing), env_.profile().probe_rest);
+  if (!misses(filtered, kRightShare, kRightMs))
+    wait_ = std::min(scaled(wait_, kSlowing), env_.profile().probe_rest);
   if (misses(filtered, kWrongShare, kWrongMs)) wait_ = std::max(scaled(wait_, 1 / kSlowing), shortest_wait());
 
   const bool is_surprise = misses(latest, std::max(kWrongShare, 5 * locator_->coordinate().error), kWrongMs);
   surprises_ = is_surprise ? surprises_ + 1 : 0;
   // One slow round trip is noise, but a quick one never is. Several surprises in a row mean a move.
   const bool has_moved = surprises_ >= kSurprisesToStartAgain;
-  if (has_moved) probes_ = 0;
+  if (has_moved) {
+    probes_ = 0;
+    surprises_ = 0;
+    if (locator_->samples() > 4 * kSamplesRestored) locator_ = locator_from(location(), env_.self());
+  }
   if (has_moved || (is_surprise && predicted > 2 * latest)) {
     wait_ = shortest_wait();
     walk_timer_.within(wait_);

@@ -82,7 +82,13 @@ Points points_of(std::span<const Centroid> centroids) {
 void CentroidsQuery::Answer::merge(const Answer& other) {
   std::vector<Centroid> both = other.centroids;
   both.insert(both.end(), centroids.begin(), centroids.end());
-  const Clusters clusters = agglomerate(points_of(both), kMostCentroids, kAlike);
+  Clusters clusters = agglomerate(points_of(both), both.size(), kAlike);
+  if (clusters.centres.size() > kMostCentroids) {
+    // The slides merge the nearest, so that enough outliers squeeze the real sites into one.
+    Clusters fewer = agglomerate_by_variance(clusters.centres, kMostCentroids);
+    for (std::uint32_t& label : clusters.labels) label = fewer.labels[label];
+    clusters.centres = std::move(fewer.centres);
+  }
   centroids.clear();
   // A float is short on the wire, and weights need no more.
   for (std::size_t i = 0; i < clusters.centres.size(); ++i)

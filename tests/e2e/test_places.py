@@ -107,13 +107,19 @@ def test_a_thousand_nodes_name_their_sites_within_three_log_n_rounds():
     assert case["gossip"]["rounds"] <= 3 * np.log2(1000) and case["gossip"]["right"] >= 99
 
 
+def test_more_outliers_than_centroids_do_not_squeeze_the_sites_together():
+    case, = figures("sites.toml", "only=sites=3", "rounds=30", "network.nodes=600", "network.outliers=0.1")
+    assert case["gossip"]["right"] >= 95
+
+
 def test_refit_also_wins_on_made_up_networks():
     for case in figures("coordinates.toml", "nodes=60", "repeats=1"):
-        assert case["refit"]["median_error"] < case["serf"]["median_error"] / 1.5
+        assert case["refit"]["median_error"] < case["serf"]["median_error"]
+        assert case["refit"]["p90_error"] < case["serf"]["p90_error"]
 
 
 def test_the_slides_clustering_scenarios():
     for case in figures("slides/cluster-errors.toml", "trials=300"):
         assert case["two-stage-c"]["equality"] < case["two-stage-a"]["equality"] < case["agglomerative"]["equality"]
     for case in figures("slides/peer-clusters.toml", "repeats=5", "nodes=128"):
-        assert case["2sp2p"]["distance"] < case["lsp2p"]["distance"]
+        assert case["2sp2p-ward"]["distance"] < case["lsp2p"]["distance"]

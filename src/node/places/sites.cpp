@@ -12,7 +12,7 @@ constexpr std::size_t kSummarySize = 256;
 
 // The distance that this share of all pairs of nodes is within.
 double distance_within(const Points& all, double share) {
-  const Points points = agglomerate(all, kSummarySize).centres;
+  const Points points = agglomerate_by_variance(all, kSummarySize).centres;
   std::vector<std::pair<double, double>> pairs;
   pairs.reserve(points.size() * points.size());
   for (std::size_t a = 0; a < points.size(); ++a) {

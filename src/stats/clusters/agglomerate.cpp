@@ -12,6 +12,16 @@ struct SquaredDistance {
   [[nodiscard]] static double of(double squares, double /*weight*/) { return squares; }
 };
 
+struct AddedVariance {
+  [[nodiscard]] double at_least(double squares) const { return of(squares, least_weight); }
+  [[nodiscard]] double of(double squares, double weight) const {
+    return squares * own_weight * weight / (own_weight + weight);
+  }
+
+  double own_weight;
+  double least_weight;
+};
+
 class BalancedCost {
  public:
   BalancedCost(const Balance& balance, double diameter, double total, std::size_t k, double own_weight)
@@ -101,6 +111,11 @@ Clusters merge_cheapest(const Points& points, std::size_t most, double worth, co
 
 Clusters agglomerate(const Points& points, std::size_t most, double theta) {
   return merge_cheapest(points, most, theta * theta, [](double /*weight*/) { return SquaredDistance(); });
+}
+
+Clusters agglomerate_by_variance(const Points& points, std::size_t most) {
+  const double least = points.size() == 0 ? 0 : std::ranges::min(points.weights);
+  return merge_cheapest(points, most, 0, [least](double weight) { return AddedVariance{weight, least}; });
 }
 
 Clusters agglomerate_balanced(const Points& points, std::size_t k, double diameter, const Balance& balance) {

@@ -31,12 +31,14 @@ HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centr
     Block squares{};
     for (std::size_t dimension = 0; dimension < centres.dimensions; ++dimension, ++at) {
 #pragma GCC unroll 32
-      for (std::size_t i = 0; i < kBlock; ++i) squares[i] += (columns[dimension][i] - *at) * (columns[dimension][i] - *at);
+      for (std::size_t i = 0; i < kBlock; ++i)
+        squares[i] += (columns[dimension][i] - *at) * (columns[dimension][i] - *at);
     }
     // As a greatest and a least, these compile with no branch.
     const auto number = static_cast<double>(centre);
 #pragma omp simd simdlen(32)
-    for (std::size_t i = 0; i < kBlock; ++i) found[i] = std::max(+found[i], squares[i] < least[i] ? number : 0);
+    for (std::size_t i = 0; i < kBlock; ++i)
+      found[i] = std::max(+found[i], squares[i] < least[i] ? number : 0);
 #pragma omp simd simdlen(32)
     for (std::size_t i = 0; i < kBlock; ++i) least[i] = std::min(+least[i], +squares[i]);
   }

@@ -52,7 +52,9 @@ class Refit final : public Locator {
     own_.error = std::max(0.001, std::lerp(own_.error, std::min(1.0, miss), std::max(0.02, 1 / (count + 1))));
     remember({peer, samples_, round_trip, vector_of(theirs).cast<float>()});
 
-    const Vector step = std::max(0.15, 0.8 / (1 + (count / 100))) * solve(usual);
+    // Long steps find the place, and short ones average out the noise.
+    const double age = count / 100 * std::max(1.0, count / 200);
+    const Vector step = std::max(0.02, 0.8 / (1 + age)) * solve(usual);
     for (int i = 0; i < kPosition; ++i) own_.position[i] += step[i];
     for (int i = 0; i < kShortcut; ++i) own_.shortcut[i] += step[kPosition + i];
     own_.height = std::max(0.0, own_.height + step[kUnknowns - 1]);

@@ -13,9 +13,11 @@ namespace {
 constexpr double kCentroidBytes = 12;
 constexpr std::size_t kNodesJudged = 64;
 
+enum class Way : std::uint8_t { kPrinted, kWard, kKmeans };
+
 struct Setup {
   Setup(Fields fields, const std::string& algorithm)
-      : is_kmeans(parse_choice(algorithm, "an algorithm", {"2sp2p", "lsp2p"}) == 1),
+      : way(static_cast<Way>(parse_choice(algorithm, "an algorithm", {"2sp2p", "2sp2p-ward", "lsp2p"}))),
         nodes(fields.whole("nodes", 256, 2, 100'000)),
         points(fields.whole("points", 1, 1, 10'000'000 / nodes)),
         k(fields.whole("k", 4, 1, 100)),
@@ -29,7 +31,7 @@ struct Setup {
     fields.expect_no_more();
   }
 
-  bool is_kmeans;
+  Way way;
   std::size_t nodes;
   std::size_t points;
   std::size_t k;
@@ -50,7 +52,8 @@ class GossipedCentroids {
       : setup_(setup), held_(setup.nodes) {}
 
   void reset(std::size_t node, const Points& data) {
-    held_[node] = {{agglomerate(data, setup_.m * setup_.k).centres, setup_.m * setup_.k}, 1};
+    held_[node] = {{data, &setup_}, 1};
+    held_[node].summary.merge({});
   }
 
   double round(Random& random) {
@@ -62,7 +65,7 @@ class GossipedCentroids {
     return bytes;
   }
 
-  // θ comes from the clouds' own square, since outliers would stretch the diameter.
+  // θ comes from the clouds' own width, since outliers would stretch the diameter.
   [[nodiscard]] Points centres(std::size_t node) const {
     const Points& own = held_[node].summary.centroids;
     return as_shares(two_stage(own, {setup_.k, 3 * setup_.deviation, diameter(own), setup_.m}).centres,
@@ -74,12 +77,15 @@ class GossipedCentroids {
  private:
   struct Summary {
     Points centroids;
-    std::size_t most = 0;
+    const Setup* setup = nullptr;
 
-    Summary split() { return {centroids = as_shares(std::move(centroids), 2), most}; }
+    Summary split() { return {centroids = as_shares(std::move(centroids), 2), setup}; }
     void merge(const Summary& other) {
       centroids.append(other.centroids);
-      centroids = agglomerate(centroids, most).centres;
+      const std::size_t most = setup->m * setup->k;
+      centroids =
+          (setup->way == Way::kWard ? agglomerate_by_variance(centroids, most) : agglomerate(centroids, most))
+              .centres;
     }
   };
 
@@ -196,8 +202,8 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
 
 Study::Run plan(Fields settings, const std::string& algorithm) {
   return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return setup.is_kmeans ? run<LocalKmeans>(setup, seed, advance)
-                           : run<GossipedCentroids>(setup, seed, advance);
+    return setup.way == Way::kKmeans ? run<LocalKmeans>(setup, seed, advance)
+                                     : run<GossipedCentroids>(setup, seed, advance);
   };
 }
 
@@ -205,7 +211,7 @@ Study::Run plan(Fields settings, const std::string& algorithm) {
 
 Study peer_cluster_study() {
   return {.name = "peer-clusters",
-          .algorithms = {"2sp2p", "lsp2p"},
+          .algorithms = {"2sp2p", "2sp2p-ward", "lsp2p"},
           .columns = {{"position", "POSITION", "{:.5f}", "Position error", true},
                       {"distance", "MISSED BY", "{:.4f}",
                        "Distance from each true centre to the nearest found", true},
