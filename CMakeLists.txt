@@ -17,7 +17,7 @@ function(hearsay_layer name)
 endfunction()
 
 hearsay_layer(core PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash)
-hearsay_layer(stats PUBLIC hearsay::core PRIVATE Eigen3::Eigen)
+hearsay_layer(stats PUBLIC hearsay::core PRIVATE Eigen3::Eigen Boost::headers)
 hearsay_layer(wire PUBLIC hearsay::stats protozero PRIVATE PkgConfig::sodium)
 hearsay_layer(protocols PUBLIC hearsay::wire Boost::headers)
 hearsay_layer(node PUBLIC hearsay::protocols)

@@ -1,29 +1,19 @@
 import functools
-import importlib
-import importlib.util
 import time
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from agents import DATA, ROOT, ask
-from common import new_fleet, print_table, run_program, seconds_for
+from common import new_fleet, peer, print_table, run_program, seconds_for
 
 Array = npt.NDArray[np.float64]
-
-
-def peer(module: str) -> Any:
-    if importlib.util.find_spec(module.split(".")[0]):
-        return importlib.import_module(module)
-    print(f"{module} is missing: install micromamba, and run this again.")
-    return None
 
 
 def gaussians(count: int, dimensions: int) -> Array:
     random = np.random.default_rng()
     centres = random.uniform(0, 10, (8, dimensions))
-    return centres[random.integers(0, 8, count)] + random.normal(0, 1, (count, dimensions))
+    return random.normal(centres[random.integers(0, 8, count)], 1)
 
 
 def cut(merges: Array, clusters: int) -> list[int]:
@@ -37,7 +27,7 @@ def cut(merges: Array, clusters: int) -> list[int]:
 def linkage() -> None:
     """centroid linkage of points from 8 Gaussians, beside fastcluster"""
     fastcluster = peer("fastcluster")
-    lines: list[list[object]] = [["POINTS", "DIMENSIONS", "SECONDS", "MIB", "FASTCLUSTER", "RATIO", "SAME 100 CLUSTERS"]]
+    lines: list[list[object]] = [["POINTS", "DIMENSIONS", "SECONDS", "MIB", "FASTCLUSTER", "RATIO", "SAME CLUSTERS"]]
     for count, dimensions in [(1000, 2), (50_000, 2), (50_000, 8), (1_000_000, 2)]:
         points = gaussians(count, dimensions)
         own = run_program("bench_clusters", "linkage", dimensions, stdin=points.tobytes())
@@ -71,7 +61,7 @@ def kmeans() -> None:
 
 def coordinates() -> None:
     """relative error after 1,000 probes a node, beside Serf's variant, as the mean of 3 seeds"""
-    lines: list[list[object]] = [["NETWORK", "MEDIAN %", "SERF'S", "RATIO", "P90 %", "SERF'S", "PROBES TO MATCH", "SERF'S"]]
+    lines: list[list[object]] = [["NETWORK", "MEDIAN %", "SERF'S", "RATIO", "P90 %", "SERF'S", "PROBES", "SERF'S"]]
     scenario = ROOT / "scenarios" / "coordinates.toml"
     flags = ["--set", 'algorithms=["serf", "refit"]', "--seed", 101]
     cases = ask("sim", scenario, *flags)["workloads"]
@@ -80,8 +70,9 @@ def coordinates() -> None:
         cases.append({**case, "name": file.stem})
     for case in cases:
         own, serf = case["figures"]["refit"], case["figures"]["serf"]
-        lines.append([case["name"], own["median_error"], serf["median_error"], serf["median_error"] / own["median_error"],
-                      own["p90_error"], serf["p90_error"], own.get("probes_to_match", "never"), serf["probes_to_match"]])
+        medians = own["median_error"], serf["median_error"]
+        lines.append([case["name"], *medians, medians[1] / medians[0], own["p90_error"], serf["p90_error"],
+                      own.get("probes_to_match", "never"), serf["probes_to_match"]])
     print_table(lines)
 
 

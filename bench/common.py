@@ -1,4 +1,6 @@
 import contextlib
+import importlib
+import importlib.util
 import json
 import pathlib
 import subprocess
@@ -8,6 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from agents import BIN, Fleet
+
+
+def peer(module: str) -> Any:
+    if importlib.util.find_spec(module.split(".")[0]):
+        return importlib.import_module(module)
+    print(f"{module} is missing: install micromamba, and run this again.")
+    return None
 
 
 def print_table(lines: Sequence[Sequence[object]]) -> None:

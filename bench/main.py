@@ -5,6 +5,7 @@ docs/benchmarks.md gives the methods. Only a ratio from one run means anything."
 import sys
 
 import clusters
+import lifetimes
 import quantiles
 import statsd
 
@@ -18,6 +19,7 @@ BENCHMARKS = {
     "linkage": clusters.linkage,
     "kmeans": clusters.kmeans,
     "places": clusters.places,
+    "weibull": lifetimes.weibull,
 }
 
 

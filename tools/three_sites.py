@@ -79,7 +79,8 @@ def check(fleet: Fleet) -> None:
     assert sorted(site["nodes"] for site in fleet.agents[5].ask("sites", "--via", "gossip")["sites"]) == [3, 3, 4]
     asker = fleet.agents[0]
     for command in ("sites", "sites --via gossip", "place --replicas 3", "rtt oslo-0 lima-1", "nearest -n 5"):
-        print(f"\n$ hearsay {command}\n{run(*command.split(), '--agent', asker.http, prefix=asker.prefix).stdout}", end="")
+        done = run(*command.split(), "--agent", asker.http, prefix=asker.prefix)
+        print(f"\n$ hearsay {command}\n{done.stdout}", end="")
     print("\nEvery agent places one replica in each site.")
 
 
@@ -94,7 +95,8 @@ def main() -> None:
         fleet = stack.enter_context(Fleet(pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         for site, (label, size) in enumerate(SIZES.items()):
             for n in range(size):
-                fleet.add(name=f"{label}-{n}", host=address_of(site), prefix=["ip", "netns", "exec", names[site]]).start()
+                inside = ["ip", "netns", "exec", names[site]]
+                fleet.add(name=f"{label}-{n}", host=address_of(site), prefix=inside).start()
         check(fleet)
 
 

@@ -78,6 +78,7 @@ Command fit_clusters_command();
 Command fit_coordinates_command();
 Command fit_quantiles_command();
 Command fit_regression_command();
+Command fit_weibull_command();
 Command histogram_command();
 Command keygen_command();
 Command leave_command();

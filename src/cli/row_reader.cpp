@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cli/output.hpp"
@@ -15,6 +16,21 @@ Term only_column(const Table& table) {
   if (table.has(kValueColumn)) return {.column = kValueColumn};
   if (table.columns().size() == 1) return {.column = table.columns().front()};
   throw InputError(table.lacks(kValueColumn) + "; choose one with --column");
+}
+
+// Any other word is an error, since skipping all of one outcome would bias the answer.
+double read_flag(const Table& table, std::size_t column) {
+  const std::string word = column_key(table.cell(column));
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_among({"true", "yes", "t", "y"})) return 1;
+  if (is_among({"false", "no", "f", "n"})) return 0;
+  if (is_among({"", "_", "na", "n/a", "#n/a", "nan", "null", "none"})) return kMissing;
+  if (const double number = table.number(column); number == 0 || number == 1) return number;
+  throw InputError(
+      fmt::format("{}: {} in column {} is neither yes nor no; write 1 or 0, true or false, or yes or no",
+                  table.where(), quote(table.cell(column)), quote(table.columns()[column])));
 }
 
 }  // namespace
@@ -39,7 +55,8 @@ RowsRead read_rows(const Arguments& arguments, RowNeeds needs, const RowBatchUse
   while (table.next()) {
     const Term* lacked = nullptr;
     for (std::size_t i = 0; i < terms.size(); ++i) {
-      values.push_back(terms[i].apply(table.number(columns[i])));
+      const bool is_flag = needs.ends_with_flag && i + 1 == terms.size();
+      values.push_back(is_flag ? read_flag(table, columns[i]) : terms[i].apply(table.number(columns[i])));
       if (lacked == nullptr && std::isnan(values.back())) lacked = &terms[i];
     }
     const double weight = weight_name.empty() ? 1 : table.number(weight_column);

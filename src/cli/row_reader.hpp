@@ -20,7 +20,8 @@ struct RowsRead {
 using RowBatchUse = std::function<void(std::span<const double> values, std::span<const double> weights)>;
 
 struct RowNeeds {
-  std::vector<Term> terms;  ///< With none, the file must have just one column.
+  std::vector<Term> terms;      ///< With none, the file must have just one column.
+  bool ends_with_flag = false;  ///< The last term is a yes or a no, and comes as 1 or 0.
   std::uint64_t least_rows = 1;
   std::function<bool(double)> is_good_weight = is_usable_weight;
 };

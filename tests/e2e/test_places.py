@@ -63,7 +63,8 @@ def test_matrix_mistakes_are_named(tmp_path):
 @pytest.mark.parametrize("dimensions", [2, 8])
 def test_centroid_linkage_agrees_with_scipy(dimensions):
     random = np.random.default_rng(dimensions)
-    points = random.uniform(0, 10, (8, dimensions))[random.integers(0, 8, 3000)] + random.normal(0, 1, (3000, dimensions))
+    centres = random.uniform(0, 10, (8, dimensions))
+    points = centres[random.integers(0, 8, 3000)] + random.normal(0, 1, (3000, dimensions))
     names = [f"x{i}" for i in range(dimensions)]
     members = {i: [i] for i in range(3000)}
     for step, (a, b, _, _) in enumerate(hierarchy.linkage(points, "centroid")[:3000 - 40]):

@@ -64,5 +64,6 @@ Study coordinate_study();
 Study cluster_study();
 Study peer_cluster_study();
 Study site_study();
+Study estimator_study();
 
 }  // namespace hearsay::sim
