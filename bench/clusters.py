@@ -13,7 +13,7 @@ Array = npt.NDArray[np.float64]
 def gaussians(count: int, dimensions: int) -> Array:
     random = np.random.default_rng()
     centres = random.uniform(0, 10, (8, dimensions))
-    return random.normal(centres[random.integers(0, 8, count)], 1)
+    return np.asarray(random.normal(centres[random.integers(0, 8, count)], 1), dtype=np.float64)
 
 
 def cut(merges: Array, clusters: int) -> list[int]:

@@ -33,48 +33,94 @@ double read_flag(const Table& table, std::size_t column) {
                   table.where(), quote(table.cell(column)), quote(table.columns()[column])));
 }
 
+// A spreadsheet's row of totals says so, and adds up.
+class TotalsSpotter {
+ public:
+  bool is_totals(const Table& table, double value) {
+    if (++rows_ > 2 && std::abs(value - sum_) <= 1e-3 * std::abs(sum_)) {
+      const std::string label = column_key(table.cell(0));
+      if (label.find("total") != std::string::npos || label.starts_with("sum")) return true;
+    }
+    if (!std::isnan(value)) sum_ += value;
+    return false;
+  }
+
+ private:
+  std::uint64_t rows_ = 0;
+  double sum_ = 0;
+};
+
+class Batcher {
+ public:
+  Batcher(const Table& table, const RowNeeds& needs, std::string weight_name)
+      : table_(table),
+        needs_(needs),
+        weight_name_(std::move(weight_name)),
+        weight_column_(weight_name_.empty() ? 0 : table.column(weight_name_)) {
+    columns_.reserve(needs.terms.size());
+    for (const Term& term : needs.terms) columns_.push_back(table.column(term.column));
+  }
+
+  /// Takes the table's current row, or says why not.
+  std::optional<std::string> take() {
+    const double first = table_.number(columns_.front());
+    if (spotter_.is_totals(table_, first)) return "is a row of totals";
+    const Term* lacked = nullptr;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (needs_.ends_with_flag && i + 1 == columns_.size()) {
+        values_.push_back(read_flag(table_, columns_[i]));
+      } else {
+        values_.push_back(needs_.terms[i].apply(i == 0 ? first : table_.number(columns_[i])));
+      }
+      if (lacked == nullptr && std::isnan(values_.back())) lacked = &needs_.terms[i];
+    }
+    const double weight = weight_name_.empty() ? 1 : table_.number(weight_column_);
+    if (lacked == nullptr && (weight_name_.empty() || needs_.is_good_weight(weight))) {
+      weights_.push_back(weight);
+      return std::nullopt;
+    }
+    values_.resize(values_.size() - columns_.size());
+    return "has no usable " + quote(lacked != nullptr ? lacked->name() : weight_name_);
+  }
+
+  void flush(const RowBatchUse& use) {
+    use(values_, weights_);
+    values_.clear();
+    weights_.clear();
+  }
+
+ private:
+  const Table& table_;
+  const RowNeeds& needs_;
+  std::string weight_name_;
+  std::size_t weight_column_;
+  std::vector<std::size_t> columns_;
+  TotalsSpotter spotter_;
+  std::vector<double> values_;
+  std::vector<double> weights_;
+};
+
 }  // namespace
 
 RowsRead read_rows(const Arguments& arguments, RowNeeds needs, const RowBatchUse& use) {
-  std::vector<Term>& terms = needs.terms;
   TableOptions options = read_table_options(arguments);
-  for (const Term& term : terms) options.wanted.push_back(term.column);
+  for (const Term& term : needs.terms) options.wanted.push_back(term.column);
   Table table(Input::open(arguments.text("FILE")), options);
-  if (terms.empty()) terms = {only_column(table)};
-  std::vector<std::size_t> columns;
-  columns.reserve(terms.size());
-  for (const Term& term : terms) columns.push_back(table.column(term.column));
-  const std::string weight_name = arguments.text("--weight-column");
-  const std::size_t weight_column = weight_name.empty() ? 0 : table.column(weight_name);
+  if (needs.terms.empty()) needs.terms = {only_column(table)};
 
+  Batcher batcher(table, needs, arguments.text("--weight-column"));
   RowsRead read{.file = table.input().name};
   std::string first_skip;
-  std::vector<double> values;
-  std::vector<double> weights;
   Progress progress("reading");
   while (table.next()) {
-    const Term* lacked = nullptr;
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      const bool is_flag = needs.ends_with_flag && i + 1 == terms.size();
-      values.push_back(is_flag ? read_flag(table, columns[i]) : terms[i].apply(table.number(columns[i])));
-      if (lacked == nullptr && std::isnan(values.back())) lacked = &terms[i];
+    if (const auto cause = batcher.take()) {
+      if (read.skipped++ == 0) first_skip = table.where() + " " + *cause;
+    } else if (++read.used % kBatchRows == 0) {
+      batcher.flush(use);
+      progress.update(table.input().progress(), count_of(read.used, "row"));
     }
-    const double weight = weight_name.empty() ? 1 : table.number(weight_column);
-    if (lacked != nullptr || (!weight_name.empty() && !needs.is_good_weight(weight))) {
-      values.resize(values.size() - terms.size());
-      if (read.skipped++ == 0)
-        first_skip = fmt::format("{} has no usable {}", table.where(),
-                                 quote(lacked != nullptr ? lacked->name() : weight_name));
-      continue;
-    }
-    weights.push_back(weight);
-    if (++read.used % kBatchRows != 0) continue;
-    use(values, weights);
-    values.clear();
-    weights.clear();
-    progress.update(table.input().progress(), count_of(read.used, "row"));
   }
-  use(values, weights);
+  batcher.flush(use);
 
   const std::string skips = fmt::format("skipped {} of {}; {}", read.skipped,
                                         count_of(read.skipped + read.used, "row"), first_skip);

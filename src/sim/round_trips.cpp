@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -9,28 +10,47 @@
 
 namespace hearsay::sim {
 
+namespace {
+
+bool is_number(double cell) { return !std::isnan(cell); }
+
+// What is left once a title or a row of names, and the empty column after a last separator, are taken away.
+std::vector<std::vector<double>> read_cells(Table& table) {
+  std::vector<std::vector<double>> rows;
+  while (rows.size() <= table.columns().size() && table.next()) {
+    std::vector<double>& row = rows.emplace_back();
+    for (std::size_t column = 0; column < table.columns().size(); ++column)
+      row.push_back(table.number(column));
+    if (rows.size() == 1 && std::ranges::none_of(row, is_number)) rows.clear();
+  }
+  if (rows.size() + 1 == table.columns().size() &&
+      std::ranges::none_of(rows, is_number, [](const auto& row) { return row.back(); })) {
+    for (std::vector<double>& row : rows) row.pop_back();
+  }
+  return rows;
+}
+
+}  // namespace
+
 RoundTrips RoundTrips::read(const std::string& path, TableOptions options) {
   options.has_header = false;
   Table table(Input::open(path), std::move(options));
-  const std::size_t width = table.columns().size();
-  RoundTrips matrix;
+  RoundTrips matrix{read_cells(table)};
   bool has_any = false;
-  while (matrix.nodes() <= width && table.next()) {
-    std::vector<double>& row = matrix.rows.emplace_back();
-    for (std::size_t column = 0; column < width; ++column) {
-      const double length = table.number(column);
-      const bool is_measured = length > 0 && length <= kLongestRoundTrip && column + 1 != matrix.nodes();
-      row.push_back(is_measured ? length : kMissing);
+  for (std::size_t from = 0; from < matrix.nodes(); ++from) {
+    for (std::size_t to = 0; to < matrix.rows[from].size(); ++to) {
+      double& length = matrix.rows[from][to];
       matrix.absurd += length > kLongestRoundTrip ? 1 : 0;
-      has_any = has_any || is_measured;
+      if (from == to || length <= 0 || length > kLongestRoundTrip) length = kMissing;
+      has_any = has_any || is_number(length);
     }
   }
-  if (matrix.nodes() != width || !has_any) {
-    throw InputError(
-        fmt::format("{} must be a square table of round-trip times in ms, with no header; it has {} and {}{}",
-                    table.input().name, count_of(width, "column"),
-                    matrix.nodes() > width ? "more rows" : count_of(matrix.nodes(), "row"),
-                    has_any ? "" : ", and no round trip"));
+  if (!has_any || matrix.nodes() != matrix.rows.front().size()) {
+    const std::size_t width = table.columns().size();
+    throw InputError(fmt::format("{} must be a square table of round-trip times in ms; it has {} and {}{}",
+                                 table.input().name, count_of(width, "column"),
+                                 matrix.nodes() > width ? "more rows" : count_of(matrix.nodes(), "row"),
+                                 has_any ? "" : ", and no round trip"));
   }
   return matrix;
 }

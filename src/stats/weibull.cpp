@@ -24,7 +24,8 @@ constexpr double kNormal95 = 1.959963984540054;
 std::size_t count_deaths(std::span<const Lifetime> lifetimes) {
   std::size_t deaths = 0;
   for (const Lifetime& life : lifetimes) {
-    if (!(life.entry >= 0 && life.entry < life.exit && std::isfinite(life.exit)))
+    const bool is_sound = life.entry >= 0 && life.entry < life.exit && std::isfinite(life.exit);
+    if (!is_sound)
       throw InputError(fmt::format("a lifetime cannot run from the age {} to {}", life.entry, life.exit));
     deaths += life.died ? 1 : 0;
   }

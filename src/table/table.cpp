@@ -138,7 +138,8 @@ double Table::number(std::size_t column) const {
           ? "if the comma is a decimal mark, add --decimal-comma; if it marks thousands, remove it"
           : "write plain digits with no unit or thousands mark, or leave the cell empty";
   throw InputError(fmt::format("{}: {} in column {} is not a number; {}", where(), quote(cell(column)),
-                               quote(columns()[column]), advice));
+                               options_.has_header ? quote(columns()[column]) : std::to_string(column + 1),
+                               advice));
 }
 
 std::string Table::label(std::size_t column) const {

@@ -58,6 +58,8 @@ def test_matrix_mistakes_are_named(tmp_path):
     done = run("fit", "coordinates", "-", "--report", tmp_path / "page.html", stdin=triangle)
     assert "left out 1 round trip" in done.stderr
     assert ask("fit", "coordinates", "-", stdin=triangle)["p90_error"] < 0.01
+    plain = ask("fit", "coordinates", "-", stdin="0,5\n5,0\n")
+    assert ask("fit", "coordinates", "-", stdin="Round trips,,\n0,5,\n5,0,\n") == plain
 
 
 @pytest.mark.parametrize("dimensions", [2, 8])

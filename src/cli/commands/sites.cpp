@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 
 #include "cli/client.hpp"
 #include "cli/output.hpp"
@@ -16,14 +16,13 @@ std::string some_of(const Json& names) {
 }
 
 std::string nearest_to(const Json& site) {
-  const auto others = site.at("rtt_ms").items();
-  if (others.begin() == others.end()) return "-";
-  const auto nearest = std::min_element(others.begin(), others.end(),
-                                        [](const auto& a, const auto& b) { return a.value() < b.value(); });
-  const double rtt = nearest.value();
-  return fmt::format("{:.3g}{} ms to {}", rtt,
-                     site.contains("error_ms") ? fmt::format(" ± {:.2g}", site.value("error_ms", 0.0)) : "",
-                     printable(nearest.key()));
+  std::map<double, std::string> others;
+  for (const auto& other : site.at("rtt_ms").items())
+    others.emplace(other.value().get<double>(), other.key());
+  if (others.empty()) return "-";
+  const std::string error =
+      site.contains("error_ms") ? fmt::format(" ± {:.2g}", site.value("error_ms", 0.0)) : "";
+  return fmt::format("{:.3g}{} ms to {}", others.begin()->first, error, printable(others.begin()->second));
 }
 
 void show(const Json& result) {

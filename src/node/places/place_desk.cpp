@@ -221,8 +221,9 @@ void PlaceDesk::try_placement(const std::shared_ptr<Search>& search) {
         search->broken.push_back(*distance);
       }
     }
-    if (const auto worst = std::max_element(faults.rbegin(), faults.rend()); *worst > 0) {
-      search->shunned.insert(chosen[faults.rend() - worst - 1].peer.contact.id);
+    // Of equal greatest elements, minmax_element finds the last.
+    if (const auto worst = std::ranges::minmax_element(faults).max; *worst > 0) {
+      search->shunned.insert(chosen[worst - faults.begin()].peer.contact.id);
       try_placement(search);
       return;
     }

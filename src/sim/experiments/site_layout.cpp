@@ -37,7 +37,8 @@ SiteLayout::SiteLayout(std::size_t nodes, std::size_t sites, double outlier_shar
   }
   while (nodes_.size() < nodes) {
     nodes_.push_back({places_.size(), 0, random.between(20, 100)});
-    places_.push_back({random.between(-kWidth / 2, 1.5 * kWidth), random.between(-kWidth / 2, 1.5 * kWidth)});
+    const double across = random.between(-kWidth / 2, 1.5 * kWidth);
+    places_.emplace_back(across, random.between(-kWidth / 2, 1.5 * kWidth));
   }
   // Otherwise each site would be one arc of a simulated ring.
   for (std::size_t left = nodes; left > 1; --left) std::swap(nodes_[left - 1], nodes_[random.below(left)]);

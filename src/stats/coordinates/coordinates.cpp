@@ -34,7 +34,8 @@ std::unique_ptr<Locator> Locator::resume(Method method, std::uint64_t seed, cons
 
 bool Locator::observe(std::uint64_t peer, const Coordinate& theirs, double round_trip) {
   constexpr double kNanosecond = 1e-6;
-  if (!theirs.is_sound() || !(round_trip >= kNanosecond && round_trip <= kLongestRoundTrip)) return false;
+  const bool is_plausible = round_trip >= kNanosecond && round_trip <= kLongestRoundTrip;
+  if (!is_plausible || !theirs.is_sound()) return false;
   const Coordinate before = own_;
   ++samples_;
   update(peer, theirs, round_trip);
