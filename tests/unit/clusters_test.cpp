@@ -52,6 +52,7 @@ TEST(Clusters, ExactlyKLatentClustersAreKeptAsFound) {
 // Every pair at every step, as the slides write it.
 Points merge_by_definition(const Points& points, std::size_t k, double across, double strength) {
   std::vector<std::pair<std::vector<double>, double>> left;
+  left.reserve(points.size());
   for (std::size_t i = 0; i < points.size(); ++i)
     left.emplace_back(std::vector(points[i].begin(), points[i].end()), points.weights[i]);
   const double total = points.total_weight();
