@@ -104,6 +104,7 @@ def test_bad_lines_are_counted_by_reason_and_their_neighbours_kept(fleet):
     assert rejected == {"statsd_" + reason: count for reason, count in dict(
         no_name=1, empty_field=1, bad_value=3, bad_tag=1, bad_name=1, bad_rate=1, set=1, no_type=1).items()}
     assert [stream["name"] for stream in agent.ask("streams")["streams"]] == ["t"]
+    assert r"'t:1|ms|#k:\xff'" in agent.log()
 
 
 def test_every_node_settles_a_clash_of_types_the_same_way(fleet):

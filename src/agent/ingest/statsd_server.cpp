@@ -5,6 +5,14 @@ namespace {
 
 constexpr Duration kWarningGap = 1min;
 
+// The line may have been rejected for not being UTF-8, and the log must stay so.
+std::string in_ascii(std::string_view line) {
+  std::string text;
+  for (const unsigned char byte : line)
+    text += byte < 0x80 ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
+  return text;
+}
+
 }  // namespace
 
 StatsdServer::StatsdServer(asio::io_context& loop, const HostPort& where, Dialect dialect, Context& context,
@@ -15,7 +23,7 @@ StatsdServer::StatsdServer(asio::io_context& loop, const HostPort& where, Dialec
         {.kind = Event::Kind::kProblem,
          .subject = "statsd",
          .state = std::string(reason),
-         .detail = fmt::format("rejected {}; {}", quote(line),
+         .detail = fmt::format("rejected {}; {}", quote(in_ascii(line)),
                                reason == "gauge_change"
                                    ? "to take signed gauges as changes, use --statsd-dialect statsd"
                                    : "'hearsay status' counts any more like it")});
