@@ -8,6 +8,7 @@ import clusters
 import lifetimes
 import quantiles
 import statsd
+import upkeep
 
 BENCHMARKS = {
     "sketch": quantiles.sketch,
@@ -20,6 +21,8 @@ BENCHMARKS = {
     "kmeans": clusters.kmeans,
     "places": clusters.places,
     "weibull": lifetimes.weibull,
+    "serf": upkeep.beside_serf,
+    "simgrid": upkeep.beside_simgrid,
 }
 
 

@@ -12,13 +12,13 @@ import os
 import pathlib
 import select
 import struct
-import subprocess
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 
 from agents import Fleet, eventually, run
+from namespaces import inside, ip, namespace
 
 SIZES = {"cork": 4, "oslo": 3, "lima": 3}
 ROUND_TRIP_MS = [[0, 24, 150], [24, 0, 165], [150, 165, 0]]
@@ -29,25 +29,14 @@ def address_of(site: int) -> str:
     return f"198.18.0.{site + 1}"
 
 
-def ip(*words: str) -> None:
-    subprocess.run(["ip", *words], check=True)
-
-
 @contextlib.contextmanager
-def namespace(site: int) -> Iterator[tuple[str, int]]:
-    name = f"hearsay{os.getpid()}{site}"
-    ip("netns", "add", name)
-    device = os.open("/dev/net/tun", os.O_RDWR)
-    try:
+def site_network(site: int) -> Iterator[tuple[str, int]]:
+    with namespace(site) as name, open("/dev/net/tun", "r+b", buffering=0) as device:
         fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", name.encode(), TUN_WITHOUT_HEADER))
         ip("link", "set", name, "netns", name)
         ip("-n", name, "address", "add", f"{address_of(site)}/24", "dev", name)
-        for link in ("lo", name):
-            ip("-n", name, "link", "set", link, "up")
-        yield name, device
-    finally:
-        os.close(device)
-        ip("netns", "delete", name)
+        ip("-n", name, "link", "set", name, "up")
+        yield name, device.fileno()
 
 
 def carry(devices: list[int], stop: threading.Event) -> None:
@@ -86,7 +75,7 @@ def check(fleet: Fleet) -> None:
 
 def main() -> None:
     with contextlib.ExitStack() as stack:
-        names, devices = zip(*(stack.enter_context(namespace(site)) for site in range(len(SIZES))))
+        names, devices = zip(*(stack.enter_context(site_network(site)) for site in range(len(SIZES))))
         stop = threading.Event()
         carrier = threading.Thread(target=carry, args=(list(devices), stop))
         carrier.start()
@@ -95,8 +84,7 @@ def main() -> None:
         fleet = stack.enter_context(Fleet(pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         for site, (label, size) in enumerate(SIZES.items()):
             for n in range(size):
-                inside = ["ip", "netns", "exec", names[site]]
-                fleet.add(name=f"{label}-{n}", host=address_of(site), prefix=inside).start()
+                fleet.add(name=f"{label}-{n}", host=address_of(site), prefix=inside(names[site])).start()
         check(fleet)
 
 

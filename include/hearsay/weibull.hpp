@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <tuple>
 #include <vector>
 
 namespace hearsay {
@@ -43,6 +44,30 @@ struct WeibullFit {
 /// Maximum likelihood, with the location at 0. Throws InputError unless 0 ≤ entry < exit for each, and one
 /// that starts "not enough data" if the deaths decide no shape.
 WeibullFit fit_weibull(std::span<const Lifetime> lifetimes);
+
+/// Any number of lifetimes in 18 numbers. Summaries merge, and fit within 0.1% of `fit_weibull`.
+struct LifetimeSummary {
+  static constexpr std::size_t kShapes = 16;
+  static constexpr double kLeastShape = 0.2;
+  static constexpr double kMostShape = 5;
+
+  /// Throws InputError unless 0 ≤ entry < exit.
+  void add(const Lifetime& life);
+  /// For a life that was added as still alive at this age.
+  void add_death(double age);
+  void merge(const LifetimeSummary& other);
+  /// Leaves the fit as it is, and gives what is added later more say.
+  void halve();
+  /// As `fit_weibull`, for shapes between the two above.
+  [[nodiscard]] WeibullFit fit() const;
+
+  [[nodiscard]] bool valid() const;
+  static auto fields(auto& self) { return std::tie(self.deaths, self.log_ages, self.exposure); }
+
+  double deaths = 0;
+  double log_ages = 0;           ///< Σ ln exit, over the deaths.
+  std::vector<double> exposure;  ///< Σ (exit^k − entry^k) at each of the shapes k; empty with no lives.
+};
 
 /// A death on a probability plot, where a Weibull distribution is a straight line.
 struct PlotPoint {

@@ -30,7 +30,7 @@ template <class Endpoint>
 Address address_of(const Endpoint& endpoint) {
   asio::ip::address ip = endpoint.address();
   if (ip.is_v6() && ip.to_v6().is_v4_mapped()) ip = make_address_v4(asio::ip::v4_mapped, ip.to_v6());
-  const auto text = [](const auto& bytes) { return std::string(bytes.begin(), bytes.end()); };
+  const auto text = [](const auto& bytes) { return Ip(std::string(bytes.begin(), bytes.end())); };
   return {.ip = ip.is_v4() ? text(ip.to_v4().to_bytes()) : text(ip.to_v6().to_bytes()),
           .port = endpoint.port()};
 }

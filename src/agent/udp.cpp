@@ -12,11 +12,11 @@ using asio::ip::udp;
 constexpr int kReceiveBuffer = 4 * limits::kMiB;
 constexpr int kDatagramsPerTurn = 256;
 
-template <class Ip>
-Ip ip_from(const std::string& bytes) {
-  typename Ip::bytes_type raw{};
-  std::memcpy(raw.data(), bytes.data(), raw.size());
-  return Ip(raw);
+template <class Family>
+Family ip_from(const Ip& ip) {
+  typename Family::bytes_type raw{};
+  std::memcpy(raw.data(), ip.bytes().data(), raw.size());
+  return Family(raw);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 namespace hearsay::cli {
 namespace {
 
-constexpr Duration kPatience = 60s;
+constexpr Duration kPatience = 2min;
 
 std::string from_environment(const char* name, const std::string& fallback) {
   const char* value = std::getenv(name);

@@ -82,6 +82,7 @@ Command fit_weibull_command();
 Command histogram_command();
 Command keygen_command();
 Command leave_command();
+Command lifetimes_command();
 Command lookup_command();
 Command members_command();
 Command nearest_command();

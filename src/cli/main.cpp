@@ -19,10 +19,10 @@ std::vector<Command> all_commands() {
                                 streams_command(), quantile_command(), histogram_command()};
   std::ranges::move(watch_commands(), std::back_inserter(commands));
   commands.insert(commands.end(),
-                  {rtt_command(), nearest_command(), sites_command(), place_command(), events_command(),
-                   lookup_command(), leave_command(), retire_command(), fit_regression_command(),
-                   fit_quantiles_command(), fit_clusters_command(), fit_coordinates_command(),
-                   fit_weibull_command(), replay_command(), sim_command()});
+                  {rtt_command(), nearest_command(), sites_command(), place_command(), lifetimes_command(),
+                   events_command(), lookup_command(), leave_command(), retire_command(),
+                   fit_regression_command(), fit_quantiles_command(), fit_clusters_command(),
+                   fit_coordinates_command(), fit_weibull_command(), replay_command(), sim_command()});
   return commands;
 }
 

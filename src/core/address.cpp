@@ -14,7 +14,7 @@ namespace hearsay {
 std::string to_string(const Address& address) {
   if (address.ip.empty()) return "unknown";
   std::array<char, INET6_ADDRSTRLEN> text{};
-  inet_ntop(address.is_v6() ? AF_INET6 : AF_INET, address.ip.data(), text.data(), text.size());
+  inet_ntop(address.is_v6() ? AF_INET6 : AF_INET, address.ip.bytes().data(), text.data(), text.size());
   return to_string(HostPort{.host = text.data(), .port = address.port});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -8,19 +9,44 @@
 
 namespace hearsay {
 
+/// 4 or 16 bytes in network order; none when unknown.
+class Ip {
+ public:
+  Ip() = default;
+  explicit Ip(std::string_view bytes) { merge_encoded(bytes); }
+
+  [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+
+  [[nodiscard]] std::string_view encode() const { return bytes(); }
+  bool merge_encoded(std::string_view bytes) {
+    if (bytes.size() != 4 && bytes.size() != bytes_.size()) return false;
+    bytes_ = {};
+    size_ = static_cast<std::uint8_t>(bytes.copy(bytes_.data(), bytes_.size()));
+    return true;
+  }
+
+  auto operator<=>(const Ip&) const = default;
+
+ private:
+  std::array<char, 16> bytes_{};
+  std::uint8_t size_ = 0;
+};
+
 /// Where a transport delivers datagrams.
 struct Address {
-  std::string ip;  ///< 4 or 16 bytes in network order; empty when unknown.
+  Ip ip;
   std::uint16_t port = 0;
 
-  [[nodiscard]] bool is_v6() const { return ip.size() == 16; }
-  [[nodiscard]] bool is_unspecified() const { return ip.find_first_not_of('\0') == std::string::npos; }
+  [[nodiscard]] bool is_v6() const { return ip.bytes().size() == 16; }
+  [[nodiscard]] bool is_unspecified() const {
+    return ip.bytes().find_first_not_of('\0') == std::string::npos;
+  }
 
   /// What IP and UDP add to each datagram.
   [[nodiscard]] std::size_t header_bytes() const { return is_v6() ? 48 : 28; }
 
   auto operator<=>(const Address&) const = default;
-  [[nodiscard]] bool valid() const { return ip.empty() || ip.size() == 4 || is_v6(); }
   static auto fields(auto& self) { return std::tie(self.ip, self.port); }
 };
 

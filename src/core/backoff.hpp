@@ -18,6 +18,7 @@ class Backoff {
   }
 
   void reset() { next_ = first_; }
+  void skip_to_longest() { next_ = longest_; }
 
  private:
   Duration first_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,6 +15,8 @@ inline constexpr std::size_t kMessageBytes = 8 * kMiB;
 inline constexpr std::size_t kQueuedBytesPerPeer = 32 * kMiB;
 inline constexpr std::size_t kChildren = 256;
 inline constexpr std::size_t kListedMembers = 10'000;
+/// A node that seems to have run for longer has a wrong clock.
+inline constexpr std::chrono::years kUptime{30};
 
 inline constexpr std::size_t kNameBytes = 200;
 inline constexpr std::size_t kNodeLabels = 32;

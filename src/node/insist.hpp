@@ -20,15 +20,25 @@ class Insistent : Pinned {
   }
 
   void after(Duration delay, std::function<void()> action) {
-    const auto slot = waiting_.emplace(waiting_.end());
-    slot->emplace(fleet_.env, [this, slot, action = std::move(action)] {
-      waiting_.erase(slot);
-      action();
-    });
-    (*slot)->after(delay);
+    Wait& wait = waiting_.emplace_back(*this, std::move(action));
+    wait.place = std::prev(waiting_.end());
+    wait.timer.after(delay);
   }
 
  private:
+  struct Wait {
+    Wait(Insistent& owner, std::function<void()> then)
+        : action(std::move(then)), timer(owner.fleet_.env, [&owner, this] {
+            const auto due = std::move(action);
+            owner.waiting_.erase(place);
+            due();
+          }) {}
+
+    std::function<void()> action;
+    std::list<Wait>::iterator place;
+    Timer timer;
+  };
+
   template <class MakeQuery, class Suffices, class Finish>
   void attempt(const MakeQuery& make_query, const Suffices& suffices, const Finish& finish, Time deadline) {
     fleet_.collect.ask(make_query(), wire::Purpose::kQuery, [=, this](const auto& result) {
@@ -43,7 +53,7 @@ class Insistent : Pinned {
   }
 
   Fleet& fleet_;
-  std::list<std::optional<Timer>> waiting_;
+  std::list<Wait> waiting_;
 };
 
 }  // namespace hearsay

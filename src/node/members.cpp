@@ -63,6 +63,13 @@ void Members::list(std::function<void(MemberList)> done) {
   insistent_.ask([] { return wire::MembersQuery{}; }, [](const auto& /*result*/) { return true; }, finish);
 }
 
+void Members::lifetimes(std::function<void(wire::LifetimesQuery::Answer, Coverage)> done) {
+  insistent_.ask([] { return wire::LifetimesQuery{}; }, [](const auto& /*result*/) { return true; },
+                 [this, done = std::move(done)](const auto& result) {
+                   done(result.answer, fleet_.census.coverage_of(result, result.answer.reporting));
+                 });
+}
+
 void Members::retire(const std::string& node, Done<wire::Member> done) {
   list([this, node, done = std::move(done)](const MemberList& fleet) {
     std::optional<std::pair<NodeId, wire::Member>> match;

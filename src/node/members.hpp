@@ -21,6 +21,7 @@ class Members : Pinned {
   Members(Fleet& fleet, Insistent& insistent, Duration retire_after);
 
   void list(std::function<void(MemberList)> done);
+  void lifetimes(std::function<void(wire::LifetimesQuery::Answer, Coverage)> done);
   /// Stops expecting a failed node, given by name or id.
   void retire(const std::string& node, Done<wire::Member> done);
   /// Stops expecting this node. `done` runs once the fleet has been told.

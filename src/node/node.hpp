@@ -20,6 +20,7 @@ struct NodeConfig {
   Profile profile;
   bool must_join = false;  ///< Until it has, its answers say that they are not the fleet's.
   bool discovers = true;   ///< False keeps the node to the peers that it is given, for a fixed tree.
+  bool declines_children = false;
   Duration retire_after{};
   std::size_t most_series = limits::kDefaultSeries;
   std::vector<wire::Query> gossiped;
@@ -34,17 +35,20 @@ struct Saved {
   std::vector<wire::Entry> entries;
   std::vector<Peer> peers;
   std::optional<wire::Location> location;
+  wire::LifeRecord lives;
 
   static auto fields(auto& self) {
-    return std::tie(self.id, self.incarnation, self.entries, self.peers, self.location);
+    return std::tie(self.id, self.incarnation, self.entries, self.peers, self.location, self.lives);
   }
 };
 
 /// One member of a fleet, with no I/O of its own. The agent and the simulator both drive this.
 class Node : Pinned {
  public:
-  /// Throws InputError for a bad name or label.
-  Node(const NodeConfig& config, const Saved& saved, Context& context);
+  /// Throws InputError for a bad name or label. Nodes that start together can skip forming a ring, if each is
+  /// given its true neighbours and fingers, and the nodes whose finger it is.
+  Node(const NodeConfig& config, const Saved& saved, Context& context,
+       std::span<const Acquaintance> acquaintances = {});
 
   /// Runs `action`, which may use the parts below, and then whatever it has made due.
   template <class Action>
@@ -58,6 +62,10 @@ class Node : Pinned {
   void wake(Context& context);
   /// Tells peers not to wait for this node. It is still expected back. Make no more calls afterwards.
   void stop(Context& context);
+
+  /// For a driver of more nodes than fit the cache, which knows whose turn is coming. Each step, from 0 to 2,
+  /// reads only what the last one fetched. An empty datagram stands for a wake.
+  void prefetch(int step, std::string_view datagram) const;
 
   /// After each call: the state to store before that call's datagrams and replies go out, if it has changed.
   std::optional<Saved> take_unsaved();
@@ -76,6 +84,7 @@ class Node : Pinned {
   [[nodiscard]] const PlaceDesk& places() const { return places_; }
 
  private:
+  void save_soon();
   void settle();
   void deliver(const wire::Contact& from, const wire::Message& message);
   wire::Answer answer(const wire::Query& query);
@@ -91,6 +100,7 @@ class Node : Pinned {
   StreamDesk streams_;
   PlaceDesk places_;
   bool unsaved_ = true;
+  Time saved_at_ = kLongAgo;
   Timer save_timer_;
 };
 

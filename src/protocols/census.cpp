@@ -46,7 +46,7 @@ Census::Census(Overlay& overlay, Registry& registry, Collect& collect)
       overlay_.peers.send(peer, wire::View{nodes_});
   });
   load({.key = std::string(kRoster)});
-  timer_.after(overlay.peers.failed().empty() ? 0s : env_.profile().settle);
+  timer_.after(overlay.peers.failed().empty() && overlay.peers.alive().empty() ? 0s : env_.profile().settle);
 }
 
 std::uint64_t Census::expected(std::uint64_t counted) const {
@@ -173,6 +173,10 @@ void Census::set_view(std::uint64_t nodes) {
   }
   counted_at_ = env_.now();
   if (nodes < nodes_ && nodes < expected(0)) last_loss_ = env_.now();
+  if (nodes < nodes_ && (env_.now() >= peak_until_ || nodes_ > peak_)) {
+    peak_ = nodes_;
+    peak_until_ = env_.now() + env_.profile().repair;
+  }
   if (std::exchange(nodes_, nodes) == nodes) return;
   const Coverage now = coverage();
   env_.notify({.kind = Event::Kind::kCoverage,

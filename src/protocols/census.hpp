@@ -60,6 +60,11 @@ class Census : Pinned {
   /// When the count last fell below the number expected.
   [[nodiscard]] Time last_loss() const { return last_loss_; }
 
+  /// The count, or what it was before it began to fall a moment ago.
+  [[nodiscard]] std::uint64_t nodes_lately() const {
+    return std::max(nodes_, env_.now() < peak_until_ ? peak_ : 0);
+  }
+
   Signal<> changed;
 
  private:
@@ -82,6 +87,8 @@ class Census : Pinned {
   std::uint64_t nodes_ = 0;
   Time counted_at_;
   Time last_loss_ = kLongAgo;
+  std::uint64_t peak_ = 0;
+  Time peak_until_ = kLongAgo;
   bool must_count_ = true;
   bool counting_ = false;
   int doubts_ = 0;

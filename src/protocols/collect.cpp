@@ -1,5 +1,7 @@
 #include "protocols/collect.hpp"
 
+#include <algorithm>
+
 namespace hearsay {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr double kBudgetPerHop = 0.93;
 Collect::Round::Round(Collect& collect, wire::Ask question)
     : ask(std::move(question)),
       began(collect.env_.now()),
+      ends(began + ask.limit),
       own_part(collect.env_,
                [&collect, this] {
                  collect.add(*this, collect.env_.self(),
@@ -25,6 +28,7 @@ Collect::Round::Round(Collect& collect, wire::Ask question)
              }),
       expiry(collect.env_, [&collect, this] {
         collect.finish(*this);
+        if (ends > collect.env_.now()) collect.answered_.emplace_back(ask.round, ends);
         collect.rounds_.erase(ask.round);
       }) {}
 
@@ -49,14 +53,19 @@ void Collect::start(wire::Query query, wire::Purpose purpose,
 }
 
 void Collect::on(const wire::Contact& from, const wire::Ask& ask) {
-  const auto [entry, is_new] = rounds_.try_emplace(ask.round, *this, ask);
-  if (!is_new) {
+  // All end about as long after they begin, so the oldest are first.
+  answered_.erase(answered_.begin(), std::ranges::find_if(answered_, [this](const auto& old) {
+                    return old.second > env_.now();
+                  }));
+  if (rounds_.contains(ask.round) ||
+      std::ranges::count(answered_, ask.round, &std::pair<Hash, Time>::first) > 0) {
     overlay_.peers.send(from.id, wire::Reply{.round = ask.round, .purpose = ask.purpose});
     return;
   }
-  entry->second.upstream = from.id;
-  entry->second.budget.after(ask.budget);
-  spread(entry->second);
+  Round& round = rounds_.try_emplace(ask.round, *this, ask).first->second;
+  round.upstream = from.id;
+  round.budget.after(ask.budget);
+  spread(round);
 }
 
 void Collect::spread(Round& round) {
@@ -74,7 +83,7 @@ void Collect::spread(Round& round) {
   const bool may_have_forgotten = round.upstream != NodeId{} && overlay_.link.incarnation() > 1;
   round.awaited.insert(env_.self());
   round.own_part.at(may_have_forgotten ? env_.started() + round.ask.limit : env_.now());
-  round.expiry.after(round.ask.limit);
+  round.expiry.at(round.ends);
 }
 
 void Collect::on(const wire::Contact& from, const wire::Reply& reply) {
@@ -82,7 +91,7 @@ void Collect::on(const wire::Contact& from, const wire::Reply& reply) {
   if (found == rounds_.end()) return;
   Round& round = found->second;
   // After a pause, datagrams are read before timers run.
-  if (env_.now() - round.began >= round.ask.limit) return;
+  if (env_.now() >= round.ends) return;
   const bool fits = !reply.answer || reply.answer->index() == round.ask.query.index();
   add(round, from.id, fits ? reply : wire::Reply{.lost = true});
 }
@@ -116,6 +125,7 @@ void Collect::pass_on(Round& round) {
   reply.more = !round.awaited.empty();
   reply.purpose = round.ask.purpose;
   round.budget.cancel();
+  if (!reply.more) round.expiry.after(0s);
   overlay_.peers.send(round.upstream, reply);
 }
 

@@ -49,6 +49,7 @@ class Collect : Pinned {
     std::set<NodeId> awaited;  ///< Includes this node until it has added its own part.
     wire::Reply unsent;
     bool overdue = false;
+    Time ends;
     Timer own_part;
     Timer budget;
     Timer expiry;
@@ -64,6 +65,7 @@ class Collect : Pinned {
   Env& env_;
   std::function<wire::Answer(const wire::Query&)> answer_locally_;
   std::map<Hash, Round> rounds_;
+  std::vector<std::pair<Hash, Time>> answered_;  // Rounds that are over here, until they are over everywhere.
 };
 
 }  // namespace hearsay

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocols/actuary.hpp"
 #include "protocols/gossip.hpp"
 #include "protocols/surveyor.hpp"
 #include "protocols/watch/monitor.hpp"
@@ -9,7 +10,7 @@ namespace hearsay {
 /// What a node's features share: the overlay, and the protocols that span the whole fleet.
 struct Fleet : Pinned {
   Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
-        const std::optional<wire::Location>& location,
+        const std::optional<wire::Location>& location, const wire::LifeRecord& lives,
         const std::function<wire::Answer(const wire::Query&)>& answer_locally, MonitorFactory monitor_factory)
       : env(environment),
         overlay(env, settings),
@@ -18,6 +19,7 @@ struct Fleet : Pinned {
         census(overlay, registry, collect),
         gossip(overlay, census, answer_locally),
         surveyor(overlay, location),
+        actuary(overlay, registry, collect, census, lives),
         other_monitor(std::move(monitor_factory)) {}
 
   /// Whether this node is the one that announces states and fits models for the nodes in reach.
@@ -32,6 +34,7 @@ struct Fleet : Pinned {
   Census census;
   Gossip gossip;
   Surveyor surveyor;
+  Actuary actuary;
   MonitorFactory other_monitor;
 };
 

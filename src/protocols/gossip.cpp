@@ -16,13 +16,13 @@ constexpr int kFirstFanOut = 4;
 
 }  // namespace
 
-Gossip::Topic::Topic(Gossip& gossip, const std::string& key, wire::Query question, GossipMode how)
+Gossip::Topic::Topic(Gossip& gossip, wire::Query question, GossipMode how)
     : query(std::move(question)),
       mode(how),
       began(gossip.env_.now()),
       joined(began),
       holding{.summary = {wire::empty_answer(query)}},
-      timer(gossip.env_, [&gossip, key] { gossip.tick(key); }) {
+      timer(gossip.env_, [&gossip, this] { gossip.tick(wire::encode_query(query)); }) {
   timer.after(gossip.env_.random().between(0s, gossip.env_.profile().gossip_round));
 }
 
@@ -33,7 +33,7 @@ Gossip::Gossip(Overlay& overlay, const Census& census,
 Gossip::Topic* Gossip::find_or_start(const wire::Query& query, GossipMode mode) {
   const std::string key = wire::encode_query(query);
   if (topics_.size() >= limits::kGossipTopics && !topics_.contains(key)) return nullptr;
-  return &topics_.try_emplace(key, *this, key, query, mode).first->second;
+  return &topics_.try_emplace(key, *this, query, mode).first->second;
 }
 
 const Gossip::Topic& Gossip::keep(const wire::Query& query, GossipMode mode, Time until) {

@@ -26,7 +26,7 @@ class Gossip : Pinned {
   };
 
   struct Topic {
-    Topic(Gossip& gossip, const std::string& key, wire::Query question, GossipMode how);
+    Topic(Gossip& gossip, wire::Query question, GossipMode how);
 
     wire::Query query;
     GossipMode mode;

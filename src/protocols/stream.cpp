@@ -29,7 +29,7 @@ const Outbox::Segment* Outbox::cut(std::size_t room, Time now) {
   return &flying_.back();
 }
 
-std::optional<Outbox::Segment> Outbox::acknowledge(std::uint64_t sequence) {
+std::optional<Outbox::Segment> Outbox::acknowledge(std::uint32_t sequence) {
   std::optional<Segment> last;
   while (!flying_.empty() && flying_.front().sequence <= sequence) {
     last = std::move(flying_.front());
@@ -38,9 +38,8 @@ std::optional<Outbox::Segment> Outbox::acknowledge(std::uint64_t sequence) {
   return last;
 }
 
-std::optional<std::vector<std::string>> Inbox::accept(std::uint64_t sequence, std::string segment) {
-  if (sequence > received_ && sequence <= received_ + Outbox::kWindow)
-    early_.emplace(sequence, std::move(segment));
+std::optional<std::vector<std::string>> Inbox::accept(std::uint32_t sequence, std::string_view segment) {
+  if (sequence > received_ && sequence <= received_ + Outbox::kWindow) early_.emplace(sequence, segment);
   while (auto next = early_.extract(received_ + 1)) {
     bytes_ += next.mapped();
     ++received_;

@@ -12,6 +12,7 @@ constexpr std::size_t kMissesKept = 15;
 // In a large fleet, a random walk seldom meets a small site, and only its own members can hold a node to it.
 constexpr std::uint64_t kNearEvery = 4;
 constexpr Duration kFresh = 10s;
+constexpr Duration kClockTurn = 9h;
 constexpr std::uint64_t kSamplesRestored = 50;
 constexpr std::uint64_t kSamplesBetweenSaves = 64;
 
@@ -49,9 +50,11 @@ Surveyor::Surveyor(Overlay& overlay, const std::optional<wire::Location>& saved)
       walk_timer_(env_, [this] { walk(); }) {
   if (!overlay.ring.discovers()) return;
   overlay.ring.checking.listen([this](const wire::Contact& peer) { probe(peer, false); });
-  overlay.peers.up.listen([this](NodeId /*peer*/) {
+  const auto start_walking = [this] {
     if (walk_timer_.due() == kNever) walk_timer_.after(env_.random().jitter(wait_));
-  });
+  };
+  overlay.ring.changed.listen(start_walking);
+  start_walking();
 }
 
 wire::Located Surveyor::located() const {
@@ -65,8 +68,7 @@ wire::Located Surveyor::located() const {
 }
 
 void Surveyor::probe(const wire::Contact& peer, bool wants_stranger) {
-  overlay_.link.post(peer,
-                     wire::Probe{.sent = env_.now() - env_.started(), .wants_stranger = wants_stranger});
+  overlay_.link.post(peer, wire::Probe{.sent = env_.uptime() % kClockTurn, .wants_stranger = wants_stranger});
 }
 
 const wire::Contact& Surveyor::near_peer() {
@@ -81,12 +83,12 @@ const wire::Contact& Surveyor::near_peer() {
 
 void Surveyor::walk() {
   const RoutingTable& table = overlay_.ring.table();
-  const Peer* known = overlay_.peers.find(table.mixing_peer(env_.random()));
-  if (known == nullptr) return;
+  const NodeId known = table.mixing_peer(env_.random());
+  if (known == NodeId{}) return;
   if (probes_ % kNearEvery == kNearEvery - 1 && !table.spans_ring() && !paths_.empty()) {
     probe(near_peer(), false);
   } else {
-    probe(std::exchange(stranger_, std::nullopt).value_or(known->contact), !table.spans_ring());
+    probe(std::exchange(stranger_, std::nullopt).value_or(overlay_.link.contact(known)), !table.spans_ring());
   }
   ++probes_;
   wait_ = std::min(std::max(wait_, shortest_wait()), env_.profile().probe_rest);
@@ -96,17 +98,18 @@ void Surveyor::walk() {
 void Surveyor::on(const wire::Contact& from, const wire::Probe& probe) {
   wire::Echo echo{.sent = probe.sent, .location = location()};
   if (probe.wants_stranger) {
-    const Peer* other = overlay_.peers.find(overlay_.ring.table().mixing_peer(env_.random()));
-    if (other != nullptr && other->contact.id != from.id) echo.stranger = other->contact;
+    const NodeId other = overlay_.ring.table().mixing_peer(env_.random());
+    if (other != NodeId{} && other != from.id) echo.stranger = overlay_.link.contact(other);
   }
   overlay_.link.post(from, echo);
 }
 
 void Surveyor::on(const wire::Contact& from, const wire::Echo& echo) {
-  const Duration elapsed = env_.now() - env_.started() - echo.sent;
+  const Duration elapsed = (env_.uptime() - echo.sent) % kClockTurn;
   if (elapsed < 0s || elapsed > env_.profile().give_up) return;
   if (echo.stranger && echo.stranger->id != env_.self()) stranger_ = echo.stranger;
   const double round_trip = 1000 * seconds(std::max<Duration>(elapsed, 1us));
+  overlay_.link.note_round_trip(from.id, elapsed);
   const Coordinate theirs = echo.location.coordinate();
   const double filtered = record(from, round_trip);
   pace(predict_round_trip(locator_->coordinate(), theirs), round_trip, filtered);
@@ -176,8 +179,7 @@ wire::PathsQuery::Answer Surveyor::answer(const wire::PathsQuery& query) {
       answer.round_trips[{env_.self(), other.id}] = path->second.least();
     } else {
       // A node may not know the address at which others reach it.
-      const Peer* known = overlay_.peers.find(other.id);
-      probe(known != nullptr ? known->contact : other, false);
+      probe(overlay_.peers.is_alive(other.id) ? overlay_.link.contact(other.id) : other, false);
     }
   }
   return answer;

@@ -30,6 +30,8 @@ struct Usage {
 };
 
 struct Traffic {
+  static constexpr Duration kMonth = 30 * 24h;
+
   std::array<Usage, static_cast<std::size_t>(wire::Purpose::kLast) + 1> sent{};
   std::uint64_t received_bytes = 0;
   std::array<std::uint64_t, static_cast<std::size_t>(wire::Rejection::kLast) + 1> rejected{};

@@ -52,8 +52,10 @@ Complaint check_ring(const Simulation& simulation) {
       successors.push_back(ring[(place + step) % size].first);
       predecessors.push_back(ring[(place + size - step) % size].first);
     }
+    std::ranges::reverse(predecessors);
     const RoutingTable& table = simulation.node(ring[place].second).fleet().overlay.ring.table();
-    if (table.successors != successors || table.predecessors != predecessors) {
+    if (!std::ranges::equal(table.successors(), successors) ||
+        !std::ranges::equal(table.predecessors(), predecessors)) {
       return fmt::format("host {} has the wrong neighbours", ring[place].second);
     }
   }

@@ -9,7 +9,7 @@ Profile with_slow_upkeep(Profile profile) {
   profile.parent_check = 30min;
   profile.table_check = 30min;
   profile.stabilise = 30min;
-  profile.finger_refresh = 30min;
+  profile.finger_refresh = 4h;
   profile.rejoin = 1h;
   profile.probe_first = profile.probe_rest = 1h;
   return profile;
@@ -21,8 +21,16 @@ void form_fleet(Simulation& simulation) {
     simulation.start(host);
     simulation.run_for(5s / (1 + host));
   }
+  await_one_tree(simulation);
+}
+
+void await_one_tree(Simulation& simulation) {
   const bool is_ring = simulation.config(0).discovers;
-  const auto formed = [&] { return !check_tree(simulation) && !(is_ring && check_ring(simulation)); };
+  const auto formed = [&] {
+    // In a large fleet the full checks take a while, so one node's count comes first.
+    return simulation.node(simulation.size() - 1).fleet().census.coverage().nodes == simulation.size() &&
+           !check_tree(simulation) && !(is_ring && check_ring(simulation));
+  };
   if (!simulation.run_until(formed, 2h, 1s)) throw Failure("the simulated fleet did not form");
 }
 

@@ -15,6 +15,7 @@ Profile with_slow_upkeep(Profile profile);
 
 /// Starts every host that is down, and waits until all are in one tree and know it.
 void form_fleet(Simulation& simulation);
+void await_one_tree(Simulation& simulation);
 
 template <class T>
 T await(Simulation& simulation, Host host, const std::function<void(Node&, Done<T>)>& request) {

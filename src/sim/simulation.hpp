@@ -4,10 +4,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <queue>
 #include <vector>
 
 #include "node/node.hpp"
+#include "sim/agenda.hpp"
 
 namespace hearsay::sim {
 
@@ -31,11 +31,15 @@ class Simulation : Pinned {
 
   /// The host is down until started. `disk` can fix its id, or clone another host's.
   Host add(NodeConfig config, std::vector<Host> seeds, Saved disk = {});
-  void start(Host host);
+  /// The same, with a config that many hosts share.
+  Host add_alike(std::shared_ptr<const NodeConfig> config, std::vector<Host> seeds, Saved disk = {});
+  void start(Host host, std::span<const Acquaintance> acquaintances = {});
   /// Loses all but the disk.
   void crash(Host host);
   void stop(Host host);
   void pause(Host host, Duration length);
+  /// The host's monotonic clock leaps ahead.
+  void jump_clock(Host host, Duration by);
   /// Gives the host a new address, as a modem that reconnects does.
   void move(Host host);
 
@@ -52,9 +56,9 @@ class Simulation : Pinned {
   [[nodiscard]] bool is_up(Host host) const;
   [[nodiscard]] bool is_paused(Host host) const;
   [[nodiscard]] std::vector<Host> hosts_up() const;
-  [[nodiscard]] const Node& node(Host host) const;
-  [[nodiscard]] const Address& address(Host host) const;
-  NodeConfig& config(Host host);
+  [[nodiscard]] const Node& node(Host host) const { return running(host); }
+  [[nodiscard]] Address address(Host host) const;
+  [[nodiscard]] NodeConfig config(Host host) const;
   Saved& disk(Host host);
   /// By all nodes, in all their runs.
   [[nodiscard]] Usage sent(wire::Purpose purpose) const;
@@ -63,48 +67,51 @@ class Simulation : Pinned {
   [[nodiscard]] Usage sent_for_watches() const {
     return sent(wire::Purpose::kWatch) += sent(wire::Purpose::kAlert);
   }
+  /// Datagrams that found their host down.
+  [[nodiscard]] std::uint64_t undelivered() const { return undelivered_; }
   /// Covers every datagram delivered, and when.
   [[nodiscard]] Hash trace_hash() const { return trace_; }
   Random& random() { return random_; }
 
   Network network;
+  bool keeps_disks = true;  ///< A run in which no host restarts can save their memory.
   Signal<Host, const Event&> on_event;
+  Signal<Host> on_up;
   Signal<Host> on_down;
 
  private:
   class Machine;
+  struct Install;
+
+  struct Running {
+    std::unique_ptr<Machine> machine;
+    std::unique_ptr<Node> node;
+  };
 
   struct Task {
-    Host host = 0;
-    Address from;
-    std::string datagram;  ///< Empty for a wake or an action.
+    std::uint32_t from = 0;  ///< The number of an address.
+    std::string datagram;    ///< Empty for an action.
     std::function<void()> action;
   };
 
-  struct Appointment {
-    Time time;
-    std::uint64_t order = 0;
-    std::size_t task = 0;
-
-    bool operator>(const Appointment& other) const {
-      return std::tie(time, order) > std::tie(other.time, other.order);
-    }
-  };
-
-  Address new_address(Host host);
-  void post(Time time, Task task);
-  void transmit(Host from, const Address& to, std::string datagram);
-  void perform(Task task);
+  [[nodiscard]] Node& running(Host host) const;
+  std::uint32_t new_address(Host host);
+  void post(Time time, Host host, Task task);
+  void transmit(const Machine& from, const Address& to, std::string datagram);
+  void perform(const Agenda::Entry& entry);
+  void look_ahead() const;
   void after_call(Host host);
 
   Random random_;
   Time now_;
-  std::vector<std::unique_ptr<Machine>> hosts_;
-  std::vector<Host> address_owners_;
-  std::priority_queue<Appointment, std::vector<Appointment>, std::greater<>> queue_;
+  std::vector<Running> hosts_;
+  std::vector<Install> installs_;  // Apart, since no event reads them.
+  std::vector<std::uint32_t> address_owners_;
+  Agenda agenda_;
   std::vector<Task> tasks_;
-  std::vector<std::size_t> free_tasks_;
-  std::uint64_t posted_ = 0;
+  std::vector<std::uint32_t> free_tasks_;
+  std::vector<Event> events_;  // Of the call in hand.
+  std::uint64_t undelivered_ = 0;
   Traffic of_past_runs_;
   Hash trace_{};
 };

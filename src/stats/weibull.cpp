@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/math/interpolators/barycentric_rational.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <cmath>
+#include <functional>
 
 #include "core/text.hpp"
 #include "hearsay/error.hpp"
@@ -21,12 +23,16 @@ constexpr double kNormal95 = 1.959963984540054;
   throw InputError(fmt::format("not enough data: {}", cause));
 }
 
+void check(const Lifetime& life) {
+  const bool is_sound = life.entry >= 0 && life.entry < life.exit && std::isfinite(life.exit);
+  if (!is_sound)
+    throw InputError(fmt::format("a lifetime cannot run from the age {} to {}", life.entry, life.exit));
+}
+
 std::size_t count_deaths(std::span<const Lifetime> lifetimes) {
   std::size_t deaths = 0;
   for (const Lifetime& life : lifetimes) {
-    const bool is_sound = life.entry >= 0 && life.entry < life.exit && std::isfinite(life.exit);
-    if (!is_sound)
-      throw InputError(fmt::format("a lifetime cannot run from the age {} to {}", life.entry, life.exit));
+    check(life);
     deaths += life.died ? 1 : 0;
   }
   if (deaths < 2)
@@ -35,50 +41,30 @@ std::size_t count_deaths(std::span<const Lifetime> lifetimes) {
   return deaths;
 }
 
-// For a given shape k the best scale has a closed form in S(k) = Σ (exit^k − entry^k), and what is left of
-// the likelihood is concave in k. Times are over the longest, so no power overflows.
-class Profile {
- public:
+// ln S(k) and its first two derivatives, where S(k) = Σ (exit^k − entry^k).
+struct LogSum {
+  double value = 0;
+  double slope = 0;
+  double curvature = 0;
+};
+
+// For a given shape k the best scale has a closed form in S(k), and what is left of the likelihood is concave
+// in k.
+struct Likelihood {
   struct Point {
     double shape = 0;
-    double log_sum = 0;    // ln S
-    double sum_slope = 0;  // Its derivative.
-    double slope = 0;      // Of the likelihood, for each death.
+    LogSum sum;
+    double slope = 0;  // Of the likelihood, for each death.
     double curvature = 0;
   };
 
-  explicit Profile(std::span<const Lifetime> lifetimes)
-      : deaths(static_cast<double>(count_deaths(lifetimes))),
-        unit(std::ranges::max(lifetimes, {}, &Lifetime::exit).exit) {
-    exits_.reserve(lifetimes.size());
-    for (const Lifetime& life : lifetimes) {
-      exits_.push_back(std::log(life.exit / unit));
-      if (life.entry > 0) entries_.push_back(std::log(life.entry / unit));
-      if (life.died) mean_log_death += exits_.back() / deaths;
-    }
-  }
-
   [[nodiscard]] Point at(double shape) const {
-    double sum = 0;
-    double first = 0;
-    double second = 0;
-    for (const auto& [logs, sign] : {std::pair(&exits_, 1.0), std::pair(&entries_, -1.0)}) {
-      for (const double log : *logs) {
-        const double power = sign * std::exp(shape * log);
-        sum += power;
-        first += power * log;
-        second += power * log * log;
-      }
-    }
-    const double sum_slope = first / sum;
-    return {shape, std::log(sum), sum_slope, (1 / shape) - sum_slope + mean_log_death,
-            (sum_slope * sum_slope) - (second / sum) - (1 / (shape * shape))};
+    const LogSum sum = log_sum(shape);
+    return {shape, sum, (1 / shape) - sum.slope + mean_log_death, -sum.curvature - (1 / (shape * shape))};
   }
 
   // Newton's method on the shape's logarithm, kept within a bracket.
-  [[nodiscard]] Point peak() const {
-    double low = kLeastShape;
-    double high = kMostShape;
+  [[nodiscard]] Point peak(double low, double high) const {
     for (Point point = at(1); high > low * (1 + 1e-12);) {
       (point.slope > 0 ? low : high) = point.shape;
       const double step = -point.slope / (point.curvature * point.shape);
@@ -86,22 +72,98 @@ class Profile {
       const double next = point.shape * std::exp(std::clamp(step, -1.5, 1.5));
       point = at(next > low && next < high && std::abs(step) > 1e-9 ? next : std::sqrt(low * high));
     }
-    not_enough(low > 1 ? "the deaths all come at one age, and nothing outlives them"
+    not_enough(low > 1 ? "the deaths all come at about one age, and nothing outlives them"
                        : "too few were watched while young to say how deaths fall with age");
   }
 
-  double deaths;
-  double unit;
+  double deaths = 0;
+  double unit = 1;  // Of every time in here.
   double mean_log_death = 0;
-
- private:
-  std::vector<double> exits_;
-  std::vector<double> entries_;
+  std::function<LogSum(double shape)> log_sum;
 };
+
+// Times are over the longest, so no power overflows.
+Likelihood likelihood_of(std::span<const Lifetime> lifetimes) {
+  Likelihood likelihood{.deaths = static_cast<double>(count_deaths(lifetimes)),
+                        .unit = std::ranges::max(lifetimes, {}, &Lifetime::exit).exit};
+  std::vector<double> exits;
+  std::vector<double> entries;
+  exits.reserve(lifetimes.size());
+  for (const Lifetime& life : lifetimes) {
+    exits.push_back(std::log(life.exit / likelihood.unit));
+    if (life.entry > 0) entries.push_back(std::log(life.entry / likelihood.unit));
+    if (life.died) likelihood.mean_log_death += exits.back() / likelihood.deaths;
+  }
+  likelihood.log_sum = [exits = std::move(exits), entries = std::move(entries)](double shape) {
+    double sum = 0;
+    double first = 0;
+    double second = 0;
+    for (const auto& [logs, sign] : {std::pair(&exits, 1.0), std::pair(&entries, -1.0)}) {
+      for (const double log : *logs) {
+        const double power = sign * std::exp(shape * log);
+        sum += power;
+        first += power * log;
+        second += power * log * log;
+      }
+    }
+    return LogSum{std::log(sum), first / sum, (second / sum) - (first * first / (sum * sum))};
+  };
+  return likelihood;
+}
+
+double summary_shape(std::size_t place) {
+  using Summary = LifetimeSummary;
+  return Summary::kLeastShape * std::pow(Summary::kMostShape / Summary::kLeastShape,
+                                         static_cast<double>(place) / (Summary::kShapes - 1));
+}
+
+// ln(S(k)/k) is nearly a line in k, so it interpolates well.
+Likelihood likelihood_of(const LifetimeSummary& summary) {
+  std::vector<double> shapes;
+  std::vector<double> logs;
+  for (const double sum : summary.exposure) {
+    shapes.push_back(summary_shape(shapes.size()));
+    logs.push_back(std::log(sum / shapes.back()));
+  }
+  const boost::math::barycentric_rational<double> curve(std::move(shapes), std::move(logs));
+  return {.deaths = summary.deaths,
+          .mean_log_death = summary.log_ages / summary.deaths,
+          .log_sum = [curve](double k) {
+            const double step = k / 1000;
+            const double before = curve(k - step);
+            const double after = curve(k + step);
+            return LogSum{curve(k) + std::log(k), ((after - before) / (2 * step)) + (1 / k),
+                          ((before - (2 * curve(k)) + after) / (step * step)) - (1 / (k * k))};
+          }};
+}
 
 WeibullFit::Interval about(double estimate, double log_variance) {
   const double factor = std::exp(kNormal95 * std::sqrt(log_variance));
   return {estimate / factor, estimate * factor};
+}
+
+WeibullFit fit_between(const Likelihood& profile, double least_shape, double most_shape) {
+  const Likelihood::Point peak = profile.peak(least_shape, most_shape);
+  const double k = peak.shape;
+  const double deaths = profile.deaths;
+  const double log_scale = (peak.sum.value - std::log(deaths)) / k;
+  const Weibull weibull{k, profile.unit * std::exp(log_scale)};
+  if (!std::isnormal(weibull.scale) || !std::isfinite(weibull.mean()))
+    not_enough("the deaths are too few for so many survivors");
+
+  // The logarithms of scale and mean vary with the shape, and with the number of deaths at a given shape.
+  const double shape_variance = -1 / (deaths * peak.curvature);
+  const auto variance = [&](double slope) {
+    return (slope * slope * shape_variance) + (1 / (deaths * k * k));
+  };
+  const double scale_slope = (peak.sum.slope - log_scale) / k;
+  return {
+      .weibull = weibull,
+      .log_likelihood =
+          deaths * (std::log(k / profile.unit) - (k * log_scale) + ((k - 1) * profile.mean_log_death) - 1),
+      .shape = about(k, shape_variance / (k * k)),
+      .scale = about(weibull.scale, variance(scale_slope)),
+      .mean = about(weibull.mean(), variance(scale_slope - (boost::math::digamma(1 + (1 / k)) / (k * k))))};
 }
 
 }  // namespace
@@ -123,28 +185,46 @@ double Weibull::quantile(double share) const {
 double Weibull::mean() const { return location + (scale * std::tgamma(1 + (1 / shape))); }
 
 WeibullFit fit_weibull(std::span<const Lifetime> lifetimes) {
-  const Profile profile(lifetimes);
-  const Profile::Point peak = profile.peak();
-  const double k = peak.shape;
-  const double deaths = profile.deaths;
-  const double log_scale = (peak.log_sum - std::log(deaths)) / k;
-  const Weibull weibull{k, profile.unit * std::exp(log_scale)};
-  if (!std::isnormal(weibull.scale) || !std::isfinite(weibull.mean()))
-    not_enough("the deaths are too few for so many survivors");
+  return fit_between(likelihood_of(lifetimes), kLeastShape, kMostShape);
+}
 
-  // The logarithms of scale and mean vary with the shape, and with the number of deaths at a given shape.
-  const double shape_variance = -1 / (deaths * peak.curvature);
-  const auto variance = [&](double slope) {
-    return (slope * slope * shape_variance) + (1 / (deaths * k * k));
-  };
-  const double scale_slope = (peak.sum_slope - log_scale) / k;
-  return {
-      .weibull = weibull,
-      .log_likelihood =
-          deaths * (std::log(k / profile.unit) - (k * log_scale) + ((k - 1) * profile.mean_log_death) - 1),
-      .shape = about(k, shape_variance / (k * k)),
-      .scale = about(weibull.scale, variance(scale_slope)),
-      .mean = about(weibull.mean(), variance(scale_slope - (boost::math::digamma(1 + (1 / k)) / (k * k))))};
+void LifetimeSummary::add(const Lifetime& life) {
+  check(life);
+  exposure.resize(kShapes);
+  for (std::size_t place = 0; place < kShapes; ++place) {
+    const double shape = summary_shape(place);
+    exposure[place] -= std::pow(life.exit, shape) * std::expm1(shape * std::log(life.entry / life.exit));
+  }
+  if (life.died) add_death(life.exit);
+}
+
+void LifetimeSummary::add_death(double age) {
+  ++deaths;
+  log_ages += std::log(age);
+}
+
+void LifetimeSummary::merge(const LifetimeSummary& other) {
+  deaths += other.deaths;
+  log_ages += other.log_ages;
+  exposure.resize(std::max(exposure.size(), other.exposure.size()));
+  std::transform(other.exposure.begin(), other.exposure.end(), exposure.begin(), exposure.begin(),
+                 std::plus());
+}
+
+void LifetimeSummary::halve() {
+  deaths /= 2;
+  log_ages /= 2;
+  for (double& sum : exposure) sum /= 2;
+}
+
+WeibullFit LifetimeSummary::fit() const {
+  if (deaths < 2 || exposure.empty())
+    not_enough(fmt::format("{} so far, and a fit needs two", count_of(std::llround(deaths), "death")));
+  return fit_between(likelihood_of(*this), kLeastShape, kMostShape);
+}
+
+bool LifetimeSummary::valid() const {
+  return deaths >= 0 && (exposure.empty() || (exposure.size() == kShapes && std::ranges::min(exposure) > 0));
 }
 
 std::vector<PlotPoint> probability_plot(std::span<const Lifetime> lifetimes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <limits>
@@ -40,12 +41,24 @@ concept Fixed64 = std::same_as<T, NodeId> || std::same_as<T, Hash>;
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::same_as<T, Duration>;
 
+/// A view points into the bytes that were decoded.
+template <class T>
+concept Text = std::same_as<T, std::string> || std::same_as<T, std::string_view>;
+
 /// A type with an encoding of its own.
 template <class T>
 concept Sketch = requires(T& sketch) { sketch.merge_encoded(sketch.encode()); };
 
 inline void require(bool condition) {
   if (!condition) throw protozero::exception();
+}
+
+// Of all that follows `start`, in place of the one byte that was left for it.
+inline void write_length_before(std::string& bytes, std::size_t start) {
+  std::array<char, protozero::max_varint_length> length{};
+  const int size = protozero::write_varint(length.data(), bytes.size() - start);
+  bytes[start - 1] = length.front();
+  if (size > 1) bytes.insert(start, &length[1], size - 1);
 }
 
 template <class T>
@@ -60,12 +73,13 @@ auto members(T& value) {
 }
 
 template <class T>
-void write_members(Writer& out, const T& value);
+void write_members(std::string& out, const T& value);
 template <class T>
-void read_members(Reader in, T& value);
+void read_members(Reader& in, T& value);
 
 template <class T>
-void write_value(Writer& out, std::uint32_t tag, const T& value) {
+void write_value(std::string& bytes, std::uint32_t tag, const T& value) {
+  Writer out(bytes);
   if constexpr (Fixed64<T>) {
     out.add_fixed64(tag, bits(value));
   } else if constexpr (std::same_as<T, double>) {
@@ -83,21 +97,21 @@ void write_value(Writer& out, std::uint32_t tag, const T& value) {
     out.add_sint32(tag, value);
   } else if constexpr (Scalar<T>) {
     out.add_uint64(tag, static_cast<std::uint64_t>(value));
-  } else if constexpr (std::same_as<T, std::string>) {
-    out.add_bytes(tag, value);
+  } else if constexpr (Text<T>) {
+    out.add_bytes(tag, value.data(), value.size());
   } else if constexpr (Sketch<T>) {
-    out.add_bytes(tag, value.encode());
+    write_value(bytes, tag, value.encode());
   } else {
     // protozero drops an empty nested writer, but here an empty struct is a value.
-    std::string nested;
-    Writer inner(nested);
-    write_members(inner, value);
-    out.add_bytes(tag, nested);
+    out.add_bytes(tag, "", 0);
+    const std::size_t start = bytes.size();
+    write_members(bytes, value);
+    write_length_before(bytes, start);
   }
 }
 
 template <class T>
-void write_field(Writer& out, std::uint32_t tag, const T& value) {
+void write_field(std::string& out, std::uint32_t tag, const T& value) {
   if constexpr (kIs<T, std::vector> || kIs<T, std::map>) {
     for (const auto& element : value) write_value(out, tag, element);
   } else if constexpr (kIs<T, std::optional>) {
@@ -112,7 +126,7 @@ void write_field(Writer& out, std::uint32_t tag, const T& value) {
 }
 
 template <class T>
-void write_members(Writer& out, const T& value) {
+void write_members(std::string& out, const T& value) {
   if constexpr (kIs<T, std::variant>) {
     const auto tag = static_cast<std::uint32_t>(value.index() + 1);
     std::visit([&](const auto& chosen) { write_value(out, tag, chosen); }, value);
@@ -158,13 +172,15 @@ void read_value(Reader& in, T& value) {
     value = static_cast<T>(number);
   } else {
     require(in.wire_type() == WireType::length_delimited);
-    if constexpr (std::same_as<T, std::string>) {
-      value = in.get_bytes();
+    if constexpr (Text<T>) {
+      const auto bytes = in.get_view();
+      value = std::string_view(bytes.data(), bytes.size());
     } else if constexpr (Sketch<T>) {
       const auto bytes = in.get_view();
       require(value.merge_encoded({bytes.data(), bytes.size()}));
     } else {
-      read_members(in.get_message(), value);
+      Reader nested = in.get_message();
+      read_members(nested, value);
     }
   }
 }
@@ -191,7 +207,7 @@ void read_alternative(Reader& in, T& value, std::index_sequence<Index...> /*alte
 }
 
 template <class T>
-void read_members(Reader in, T& value) {
+void read_members(Reader& in, T& value) {
   if constexpr (kIs<T, std::variant>) {
     read_alternative(in, value, std::make_index_sequence<std::variant_size_v<T>>());
   } else {
@@ -209,23 +225,36 @@ void read_members(Reader in, T& value) {
 }  // namespace detail
 
 template <class T>
+void append_encoded(std::string& bytes, const T& value) {
+  detail::write_members(bytes, value);
+}
+
+template <class T>
 std::string encode(const T& value) {
   std::string bytes;
-  detail::Writer out(bytes);
-  detail::write_members(out, value);
+  append_encoded(bytes, value);
   return bytes;
+}
+
+/// A variant ends after its one field, and `bytes` keeps what follows. Anything else takes them all.
+template <class T>
+std::optional<T> take(std::string_view& bytes) {
+  std::optional<T> value(std::in_place);
+  try {
+    detail::Reader in(bytes.data(), bytes.size());
+    detail::read_members(in, *value);
+    bytes.remove_prefix(bytes.size() - in.length());
+  } catch (const protozero::exception&) {
+    bytes = {};
+    value.reset();
+  }
+  return value;
 }
 
 /// Empty when the bytes are malformed or the value is not valid.
 template <class T>
 std::optional<T> decode(std::string_view bytes) {
-  try {
-    T value{};
-    detail::read_members(detail::Reader(bytes.data(), bytes.size()), value);
-    return value;
-  } catch (const protozero::exception&) {
-    return std::nullopt;
-  }
+  return take<T>(bytes);
 }
 
 }  // namespace hearsay::wire

@@ -14,8 +14,10 @@ template <class T>
 Purpose purpose_of_body([[maybe_unused]] const T& body) {
   if constexpr (requires { body.purpose; }) {
     return body.purpose;
-  } else if constexpr (OneOf<T, NeighbourDigest, Neighbours, Lookup, Found>) {
+  } else if constexpr (OneOf<T, NeighbourDigest, Neighbours>) {
     return Purpose::kRing;
+  } else if constexpr (OneOf<T, FingerPing, FingerPong>) {
+    return Purpose::kFingers;
   } else if constexpr (OneOf<T, Subtree, Detach, View>) {
     return Purpose::kTree;
   } else if constexpr (OneOf<T, Sync>) {
@@ -34,8 +36,8 @@ Purpose purpose_of_body([[maybe_unused]] const T& body) {
 }  // namespace
 
 std::string_view to_string(Purpose purpose) {
-  constexpr std::array kNames{"liveness", "ring",   "tree",  "coordinates", "rules",
-                              "query",    "gossip", "alert", "watch"};
+  constexpr std::array kNames{"liveness", "ring",  "fingers", "tree",  "coordinates",
+                              "rules",    "query", "gossip",  "alert", "watch"};
   return kNames.at(static_cast<std::size_t>(purpose));
 }
 
@@ -45,8 +47,20 @@ Purpose purpose_of(const Message& message) {
 
 std::string encode_query(const Query& query) { return encode(query); }
 
-std::string encode_message(const Message& message) { return encode(message); }
+bool is_casual(const Message& message) {
+  return std::visit(
+      []<class T>(const T& /*body*/) { return OneOf<T, Found, Probe, Echo, FingerPing, FingerPong>; },
+      message);
+}
 
-std::optional<Message> decode_message(std::string_view bytes) { return decode<Message>(bytes); }
+std::string encode_message(const Message& message) {
+  constexpr std::size_t kUsualBytes = 120;
+  std::string bytes;
+  bytes.reserve(kUsualBytes);
+  append_encoded(bytes, message);
+  return bytes;
+}
+
+std::optional<Message> take_message(std::string_view& bytes) { return take<Message>(bytes); }
 
 }  // namespace hearsay::wire

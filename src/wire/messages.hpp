@@ -21,6 +21,7 @@ namespace hearsay::wire {
 enum class Purpose : std::uint8_t {
   kLiveness,
   kRing,
+  kFingers,
   kTree,
   kCoordinates,
   kRules,
@@ -36,10 +37,10 @@ std::string_view to_string(Purpose purpose);
 struct Frame {
   std::uint32_t incarnation = 0;  ///< The recipient's, so that no datagram outlives a restart.
   std::uint32_t session = 0;      ///< 0 outside any session.
-  std::uint64_t ack = 0;
-  std::uint64_t sequence = 0;
-  std::string segment;             ///< The next bytes of the ordered stream of length-prefixed messages.
-  std::vector<std::string> loose;  ///< Messages sent once, with no acknowledgement.
+  std::uint32_t ack = 0;
+  std::uint32_t sequence = 0;
+  std::string_view segment;  ///< The next bytes of the ordered stream of length-prefixed messages.
+  std::string_view loose;    ///< Messages sent once, with no acknowledgement, end to end.
 
   static auto fields(auto& self) {
     return std::tie(self.incarnation, self.session, self.ack, self.sequence, self.segment, self.loose);
@@ -73,7 +74,12 @@ struct Introduction {
   Labels labels;
   Address seen_at;  ///< The recipient's address, as the sender sees it.
   bool wants_reply = false;
-  static auto fields(auto& self) { return std::tie(self.name, self.labels, self.seen_at, self.wants_reply); }
+  std::uint64_t uptime_ms = 0;
+  bool declines_children = false;
+  static auto fields(auto& self) {
+    return std::tie(self.name, self.labels, self.seen_at, self.wants_reply, self.uptime_ms,
+                    self.declines_children);
+  }
 };
 
 /// "Expect my heartbeats, and if they stop, tell these nodes." An interval of zero revokes it.
@@ -122,9 +128,13 @@ struct Lookup {
   NodeId key{};
   Contact origin;  ///< The first hop fills this in.
   std::uint32_t hops = 0;
-  bool skip_origin = false;  ///< A node that looks itself up wants its successor.
+  /// For the ring, a node looks itself up and wants its successor. For a query, it wants the owner's name.
+  Purpose purpose{};
+  bool careful = false;         ///< An earlier try was lost, so each hop is acknowledged.
+  std::uint8_t candidates = 0;  ///< How many of the owner and its successors to recommend as a finger.
   static auto fields(auto& self) {
-    return std::tie(self.request, self.key, self.origin, self.hops, self.skip_origin);
+    return std::tie(self.request, self.key, self.origin, self.hops, self.purpose, self.careful,
+                    self.candidates);
   }
 };
 
@@ -132,8 +142,16 @@ struct Found {
   std::uint32_t request = 0;
   std::uint32_t hops = 0;
   std::string name;
-  static auto fields(auto& self) { return std::tie(self.request, self.hops, self.name); }
+  Purpose purpose{};
+  std::vector<Contact> candidates;  ///< An empty one is the sender.
+  static auto fields(auto& self) {
+    return std::tie(self.request, self.hops, self.name, self.purpose, self.candidates);
+  }
 };
+
+/// A ping that, between strangers, leads to no introduction.
+struct FingerPing {};
+struct FingerPong {};
 
 // The tree
 
@@ -157,7 +175,7 @@ struct View {
 // Coordinates
 
 struct Probe {
-  Duration sent{};  ///< By the prober's clock.
+  Duration sent{};  ///< By the prober's clock, which goes round.
   bool wants_stranger = false;
   static auto fields(auto& self) { return std::tie(self.sent, self.wants_stranger); }
 };
@@ -309,13 +327,16 @@ struct WatchNews {
 // The first 15 have one-byte tags, so the frequent ones stand first.
 using Message = std::variant<WatchNews, Ping, Pong, Ask, Reply, Entries, Sync, NeighbourDigest, Lookup, Found,
                              Subtree, View, Neighbours, Introduction, Will, Detach, PingForMe, Vouch,
-                             Obituary, Outranked, Twin, Rumour, Probe, Echo>;
+                             Obituary, Outranked, Twin, Rumour, Probe, Echo, FingerPing, FingerPong>;
 
 Purpose purpose_of(const Message& message);
+/// Whether a replay can do no harm, so that nothing need be remembered about a stranger who sends it.
+bool is_casual(const Message& message);
 
 // The codec's templates are expanded once, behind these.
 std::string encode_query(const Query& query);
 std::string encode_message(const Message& message);
-std::optional<Message> decode_message(std::string_view bytes);
+/// Takes the first message off the front. If it is malformed, the rest goes too.
+std::optional<Message> take_message(std::string_view& bytes);
 
 }  // namespace hearsay::wire

@@ -44,6 +44,13 @@ void FitQuery::Answer::merge(const Answer& other) {
   regression.merge(other.regression);
 }
 
+void LifetimesQuery::Answer::merge(const Answer& other) {
+  summary.merge(other.summary);
+  reporting += other.reporting;
+  undecided += other.undecided;
+  wrong_clocks.merge(other.wrong_clocks);
+}
+
 void Names::add(std::string_view name) {
   const auto place = std::ranges::lower_bound(names, name, std::less());
   if (place == names.end() || *place != name) names.emplace(place, name);

@@ -16,6 +16,7 @@
 #include "hearsay/regression.hpp"
 #include "stats/holding.hpp"
 #include "stats/tally.hpp"
+#include "wire/lifetimes.hpp"
 #include "wire/places.hpp"
 
 /// What a collect can ask, and the summaries that answer. wire/codec.hpp has the rules for changing them.
@@ -197,6 +198,20 @@ struct StreamsQuery {
   static auto fields(auto& self) { return std::tie(self.prefix); }
 };
 
+struct LifetimesQuery {
+  struct Answer {
+    LifetimeSummary summary;  ///< In seconds.
+    std::uint64_t reporting = 0;
+    std::uint64_t undecided = 0;  ///< Absent nodes that do not count as dead.
+    Names wrong_clocks;
+
+    void merge(const Answer& other);
+    static auto fields(auto& self) {
+      return std::tie(self.summary, self.reporting, self.undecided, self.wrong_clocks);
+    }
+  };
+};
+
 template <class... Queries>
   requires(Summary<typename Queries::Answer> && ...)
 struct QueryList {
@@ -204,7 +219,7 @@ struct QueryList {
   using Answer = std::variant<typename Queries::Answer...>;
 };
 using AllQueries = QueryList<CountQuery, MembersQuery, WatchQuery, FitQuery, QuantileQuery, StreamsQuery,
-                             LocationsQuery, PathsQuery, CentroidsQuery>;
+                             LocationsQuery, PathsQuery, CentroidsQuery, LifetimesQuery>;
 using Query = AllQueries::Query;
 using Answer = AllQueries::Answer;
 

@@ -93,8 +93,19 @@ Sealer::Sealer(const std::optional<Key>& key) : key_(key) {
   key_id_ = static_cast<std::uint16_t>((((digest[0] * 256U) + digest[1]) % 65535U) + 1U);
 }
 
-std::string Sealer::seal(const Header& header, NodeId recipient, std::string_view payload) const {
-  std::string datagram(kOverhead + payload.size(), '\0');
+NodeId Sealer::sender_of(std::string_view datagram) {
+  return NodeId{datagram.size() < kOverhead ? 0 : get(datagram, kSender)};
+}
+
+std::string Sealer::blank(std::size_t payload_bytes) {
+  std::string datagram(kOverhead + payload_bytes, '\0');
+  datagram.resize(kHeaderBytes);
+  return datagram;
+}
+
+void Sealer::seal(std::string& datagram, const Header& header, NodeId recipient) const {
+  const std::size_t size = datagram.size() - kHeaderBytes;
+  datagram.append(kTagBytes, '\0');
   put(datagram, kVersion, kProtocolVersion | (header.to_anyone ? kToAnyone : 0));
   put(datagram, kKeyId, key_id_);
   put(datagram, kSender, bits(header.sender));
@@ -102,31 +113,29 @@ std::string Sealer::seal(const Header& header, NodeId recipient, std::string_vie
   put(datagram, kBoot, header.boot);
   put(datagram, kCounter, header.counter);
   if (key_) {
-    crypto_aead_xchacha20poly1305_ietf_encrypt(raw(&datagram[kHeaderBytes]), nullptr, raw(payload.data()),
-                                               payload.size(), raw(&recipient), sizeof recipient, nullptr,
-                                               raw(datagram.data()), key_->bytes.data());
+    crypto_aead_xchacha20poly1305_ietf_encrypt(
+        raw(&datagram[kHeaderBytes]), nullptr, raw(&datagram[kHeaderBytes]), size, raw(&recipient),
+        sizeof recipient, nullptr, raw(datagram.data()), key_->bytes.data());
   } else {
-    datagram.replace(kHeaderBytes, payload.size(), payload);
-    put(datagram, {kHeaderBytes + payload.size(), 8}, checksum(datagram, recipient));
+    put(datagram, {kHeaderBytes + size, 8}, checksum(datagram, recipient));
   }
-  return datagram;
 }
 
-std::variant<Opened, Rejection> Sealer::open(std::string_view datagram, NodeId self) const {
+std::variant<Opened, Rejection> Sealer::open(std::string_view datagram, NodeId self, Room& room) const {
   if (datagram.size() < kOverhead || datagram.size() > limits::kDatagramBytes) return Rejection::kMalformed;
   if ((get(datagram, kVersion) & ~kToAnyone) != kProtocolVersion) return Rejection::kUnknownVersion;
   if (get(datagram, kKeyId) != key_id_) return Rejection::kWrongKey;
 
-  Opened opened{.header = {.sender = NodeId{get(datagram, kSender)},
-                           .incarnation = static_cast<std::uint32_t>(get(datagram, kIncarnation)),
-                           .boot = static_cast<std::uint32_t>(get(datagram, kBoot)),
-                           .counter = get(datagram, kCounter),
-                           .to_anyone = (get(datagram, kVersion) & kToAnyone) != 0},
-                .payload = std::string(datagram.substr(kHeaderBytes, datagram.size() - kOverhead))};
+  const Opened opened{.header = {.sender = NodeId{get(datagram, kSender)},
+                                 .incarnation = static_cast<std::uint32_t>(get(datagram, kIncarnation)),
+                                 .boot = static_cast<std::uint32_t>(get(datagram, kBoot)),
+                                 .counter = get(datagram, kCounter),
+                                 .to_anyone = (get(datagram, kVersion) & kToAnyone) != 0},
+                      .payload = {key_ ? room.data() : &datagram[kHeaderBytes], datagram.size() - kOverhead}};
   const NodeId recipient = opened.header.to_anyone ? NodeId{} : self;
   const bool genuine = key_
                            ? crypto_aead_xchacha20poly1305_ietf_decrypt(
-                                 raw(opened.payload.data()), nullptr, nullptr, raw(&datagram[kHeaderBytes]),
+                                 raw(room.data()), nullptr, nullptr, raw(&datagram[kHeaderBytes]),
                                  datagram.size() - kHeaderBytes, raw(&recipient), sizeof recipient,
                                  raw(datagram.data()), key_->bytes.data()) == 0
                            : get(datagram, {datagram.size() - kTagBytes, 8}) == checksum(datagram, recipient);

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "core/id.hpp"
+#include "core/limits.hpp"
 
 namespace hearsay::wire {
 
@@ -50,7 +51,7 @@ std::string_view to_string(Rejection rejection);
 
 struct Opened {
   Header header;
-  std::string payload;
+  std::string_view payload;
 };
 
 /// Encrypts and authenticates datagrams with XChaCha20-Poly1305. The recipient's id is authenticated but not
@@ -60,10 +61,18 @@ class Sealer {
  public:
   static constexpr std::size_t kOverhead = 40;
 
+  using Room = std::array<char, limits::kDatagramBytes>;
+
   explicit Sealer(const std::optional<Key>& key);
 
-  [[nodiscard]] std::string seal(const Header& header, NodeId recipient, std::string_view payload) const;
-  [[nodiscard]] std::variant<Opened, Rejection> open(std::string_view datagram, NodeId self) const;
+  /// Unproven, and 0 if the datagram is too short.
+  static NodeId sender_of(std::string_view datagram);
+  /// Room for a header. Append the payload, and seal it.
+  static std::string blank(std::size_t payload_bytes);
+  void seal(std::string& datagram, const Header& header, NodeId recipient) const;
+  /// The payload lies in the datagram or in `room`.
+  [[nodiscard]] std::variant<Opened, Rejection> open(std::string_view datagram, NodeId self,
+                                                     Room& room) const;
 
  private:
   std::optional<Key> key_;

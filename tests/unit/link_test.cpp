@@ -7,7 +7,7 @@
 namespace hearsay {
 namespace {
 
-const Address kSomewhere{.ip = "\1\2\3\4", .port = 1};
+const Address kSomewhere{.ip = Ip("\1\2\3\4"), .port = 1};
 
 // One end of a link, whose datagrams the test carries by hand.
 class End final : public Context {

@@ -7,6 +7,7 @@
 
 #include "core/random.hpp"
 #include "hearsay/error.hpp"
+#include "protocols/profile.hpp"
 
 namespace hearsay {
 namespace {
@@ -75,6 +76,47 @@ TEST(Weibull, TooFewDeathsIsSaidAndNeverANan) {
   }
   EXPECT_THAT([] { fit_weibull(Lifetimes{{1.1, true, 1}, {1.2, true, 1}, {1e6, false, 1}}); }, says_so);
   EXPECT_THROW(fit_weibull(Lifetimes{{5}, {6}, {-1}}), InputError);
+}
+
+TEST(LifetimeSummary, MergedPartsFitAsTheLivesThemselvesDo) {
+  for (const double shape : {0.3, 0.5, 1.0, 2.5, 4.5}) {
+    Random random(1);
+    const Weibull truth{shape, 86400};
+    std::vector<Lifetime> lives;
+    std::array<LifetimeSummary, 3> parts;
+    while (lives.size() < 2000) {
+      const double entry = truth.quantile(random.uniform() / 2);
+      const double end = truth.quantile(random.uniform());
+      if (end <= entry) continue;
+      lives.push_back({std::min(end, entry + truth.scale), end < entry + truth.scale, entry});
+      parts.at(lives.size() % parts.size()).add(lives.back());
+    }
+    LifetimeSummary all;
+    for (const LifetimeSummary& part : parts) all.merge(part);
+    const WeibullFit exact = fit_weibull(lives);
+    EXPECT_NEAR(all.fit().weibull.mean() / exact.weibull.mean(), 1, 5e-4) << shape;
+    EXPECT_NEAR(all.fit().shape.high / exact.shape.high, 1, 2e-3) << shape;
+    all.halve();
+    EXPECT_NEAR(all.fit().weibull.shape / exact.weibull.shape, 1, 1e-3) << shape;
+  }
+}
+
+TEST(FingerInterval, FollowsEachRuleWithinItsClamps) {
+  const auto wait = [](const Profile& profile, const Weibull& lifetimes, Duration age) {
+    return seconds(profile.finger_interval(lifetimes, age));
+  };
+  EXPECT_NEAR(wait({}, {1, 800}, 0s), 16, 1e-3);
+  EXPECT_NEAR(wait({}, {1, 800}, 5h), 16, 1e-3);
+  // Where the hazard hardly changes within one interval, the interval goes as 1/√hazard.
+  EXPECT_NEAR(wait({}, {0.5, 400}, 16h) / wait({}, {0.5, 400}, 1h), 2, 0.01);
+  EXPECT_NEAR(wait({.finger_upkeep = FingerUpkeep::kLogSquared}, {1, 800}, 0s), 44.68, 0.01);
+  EXPECT_EQ(wait({.finger_upkeep = FingerUpkeep::kFixed}, {1, 800}, 0s), 180);
+  for (const Weibull& wild : {Weibull{5, 1e-9}, Weibull{0.2, 1e300}, Weibull{1e-9, 1}, Weibull{1e300, 1}}) {
+    for (const Duration age : {0h, 1'000'000h}) {
+      EXPECT_GE(wait({}, wild, age), 2);
+      EXPECT_LE(wait({}, wild, age), 750);
+    }
+  }
 }
 
 }  // namespace

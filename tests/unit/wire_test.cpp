@@ -15,8 +15,18 @@ constexpr NodeId kAlice{1};
 constexpr NodeId kBob{2};
 constexpr Header kHeader{.sender = kAlice, .incarnation = 3, .boot = 4, .counter = 5};
 
-Rejection rejection(const Sealer& sealer, const std::string& datagram, NodeId self = kBob) {
-  return std::get<Rejection>(sealer.open(datagram, self));
+std::string sealed(const Sealer& sealer, std::string_view payload) {
+  std::string datagram = Sealer::blank(payload.size()).append(payload);
+  sealer.seal(datagram, kHeader, kBob);
+  return datagram;
+}
+
+std::optional<Message> decode_message(std::string_view bytes) { return take_message(bytes); }
+
+std::optional<Rejection> rejection(const Sealer& sealer, const std::string& datagram, NodeId self = kBob) {
+  Sealer::Room room{};
+  const auto outcome = sealer.open(datagram, self, room);
+  return outcome.index() == 0 ? std::nullopt : std::optional(std::get<Rejection>(outcome));
 }
 
 TEST(Codec, WritesProtocolBuffers) {
@@ -56,24 +66,25 @@ TEST(Codec, DamagedMessagesAreRefusedOrReadAsValidOnes) {
 
 TEST(Seal, HidesThePayloadAndOpensOnlyForItsRecipientWithItsKey) {
   const Sealer sealer(Key::generate());
-  const std::string datagram = sealer.seal(kHeader, kBob, "a secret payload");
+  const std::string datagram = sealed(sealer, "a secret payload");
   EXPECT_THAT(datagram, testing::Not(testing::HasSubstr("secret")));
-  const auto opened = std::get<Opened>(sealer.open(datagram, kBob));
+  Sealer::Room room{};
+  const auto opened = std::get<Opened>(sealer.open(datagram, kBob, room));
   EXPECT_EQ(opened.payload, "a secret payload");
   EXPECT_EQ(opened.header.counter, 5U);
   EXPECT_EQ(rejection(sealer, datagram, NodeId{9}), Rejection::kMisaddressed);
   EXPECT_EQ(rejection(Sealer(std::nullopt), datagram), Rejection::kWrongKey);
-  EXPECT_EQ(rejection(sealer, Sealer(std::nullopt).seal(kHeader, kBob, "x")), Rejection::kWrongKey);
+  EXPECT_EQ(rejection(sealer, sealed(Sealer(std::nullopt), "x")), Rejection::kWrongKey);
   EXPECT_EQ(rejection(sealer, "\x02"s + datagram.substr(1)), Rejection::kUnknownVersion);
 }
 
 TEST(Seal, RefusesEveryChangedBit) {
   const Sealer sealer(Key::generate());
-  const std::string datagram = sealer.seal(kHeader, kBob, "payload");
+  const std::string datagram = sealed(sealer, "payload");
   for (std::size_t bit = 0; bit < 8 * datagram.size(); ++bit) {
     std::string changed = datagram;
     changed[bit / 8] = static_cast<char>(changed[bit / 8] ^ (1 << (bit % 8)));
-    EXPECT_TRUE(std::holds_alternative<Rejection>(sealer.open(changed, kBob))) << bit;
+    EXPECT_TRUE(rejection(sealer, changed)) << bit;
   }
 }
 

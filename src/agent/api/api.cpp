@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/api/lifetimes.hpp"
 #include "agent/api/otlp.hpp"
 #include "agent/api/places.hpp"
 #include "agent/api/streams.hpp"
@@ -110,6 +111,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/streams", false, list_streams},
     {"GET", "/v1/streams/*/quantiles", false, get_quantiles},
     {"GET", "/v1/streams/*/histogram", false, get_histogram},
+    {"GET", "/v1/lifetimes", false, get_lifetimes},
     {"GET", "/v1/rtt", false, get_round_trip},
     {"GET", "/v1/nearest", false, get_nearest},
     {"GET", "/v1/sites", false, get_sites},

@@ -148,9 +148,9 @@ Json status_view(const Node& node, api::Host& host) {
   const AgentConfig& config = host.config();
   const Fleet& fleet = node.fleet();
   const Overlay& overlay = fleet.overlay;
-  const auto name_of = [&](NodeId id) { return overlay.peers.find(id)->name; };
+  const auto name_of = [&](NodeId id) { return overlay.peers.card(id).name; };
   Json neighbours = Json::array();
-  for (const NodeId id : overlay.ring.table().neighbours) neighbours.push_back(name_of(id));
+  for (const NodeId id : overlay.ring.table().neighbours()) neighbours.push_back(name_of(id));
   Json children = Json::array();
   for (const auto& [id, child] : overlay.tree.children()) children.push_back(name_of(id));
 
@@ -162,13 +162,16 @@ Json status_view(const Node& node, api::Host& host) {
             {"labels", self.labels},
             {"profile", config.profile},
             {"encrypted", config.node.key.has_value()},
-            {"uptime_s", in_seconds(fleet.env.now() - fleet.env.started())},
+            {"uptime_s", in_seconds(fleet.env.uptime())},
             {"joined", overlay.seeds.joined()},
             {"parent", overlay.tree.is_root() ? Json() : Json(name_of(overlay.tree.parent()))},
             {"children", children},
             {"neighbours", neighbours},
             {"coverage", view(fleet.census.coverage())}};
-  json.update(traffic_view(overlay.link.traffic()));
+  const Traffic& traffic = overlay.link.traffic();
+  json.update(traffic_view(traffic));
+  json["monthly_bytes"] = std::llround(static_cast<double>(traffic.total().bytes + traffic.received_bytes) *
+                                       seconds(Traffic::kMonth) / std::max(1.0, seconds(fleet.env.uptime())));
   for (const auto& [name, running] : node.watches().running()) {
     const Feed& feed = running.watch.feed();
     if (feed.skipped() > 0)

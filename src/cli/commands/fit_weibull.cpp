@@ -5,7 +5,7 @@
 
 #include "cli/output.hpp"
 #include "cli/row_reader.hpp"
-#include "hearsay/weibull.hpp"
+#include "json/weibull_json.hpp"
 
 namespace hearsay::cli {
 namespace {
@@ -31,8 +31,6 @@ std::vector<Lifetime> read_lifetimes(const Arguments& arguments, RowsRead& read)
   read.skipped += instants;
   return lifetimes;
 }
-
-Json interval(const WeibullFit::Interval& bounds) { return Json::array({bounds.low, bounds.high}); }
 
 Lines table_of(const Json& fit) {
   Lines lines{{"", "ESTIMATE", fit.contains("intervals") ? "95% INTERVAL" : ""}};
@@ -80,15 +78,8 @@ Json run(const Arguments& arguments) {
   const std::vector<Lifetime> lifetimes = read_lifetimes(arguments, read);
   const WeibullFit fit = by_ranks ? WeibullFit{fit_weibull_by_ranks(lifetimes)} : fit_weibull(lifetimes);
   const Weibull& weibull = fit.weibull;
-  Json result{{"shape", weibull.shape},
-              {"scale", weibull.scale},
-              {"mean", weibull.mean()},
-              {"median", weibull.quantile(0.5)}};
-  if (!by_ranks) {
-    result["intervals"] = {
-        {"shape", interval(fit.shape)}, {"scale", interval(fit.scale)}, {"mean", interval(fit.mean)}};
-    result["log_likelihood"] = fit.log_likelihood;
-  }
+  Json result = by_ranks ? write_weibull(weibull, "") : write_weibull(fit, "");
+  if (!by_ranks) result["log_likelihood"] = fit.log_likelihood;
   result.update({{"rows", lifetimes.size()},
                  {"deaths", std::ranges::count(lifetimes, true, &Lifetime::died)},
                  {"skipped", read.skipped}});

@@ -48,8 +48,12 @@ void show(const Json& status) {
         line(purpose.key(), plain(purpose.value(), "messages"), purpose.value().value("bytes", 0.0)));
   }
   lines.push_back(line("all", "", status.value("sent_bytes", 0.0)));
+  lines.push_back(line("(received)", "", status.value("received_bytes", 0.0)));
   fmt::print("\n");
   print_table(lines);
+  fmt::print("\nAt this rate, {} in 30 days, sent and received together.{}\n",
+             format_bytes(status.value("monthly_bytes", 0.0)),
+             uptime < 3600 ? " An agent's first hour costs more than later ones." : "");
 }
 
 }  // namespace

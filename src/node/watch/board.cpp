@@ -54,7 +54,8 @@ Status Board::status_of(const Line& line) const {
   const Coverage coverage = fleet_.census.coverage();
   const bool cut_off = coverage.nodes > 0 && !coverage.is_majority();
   const bool still_fires =
-      line.shown == State::kFiring && (announcement.minority_fires || !coverage.is_majority());
+      line.shown == State::kFiring &&
+      (announcement.minority_fires || !coverage.is_majority() || !fleet_.overlay.seeds.joined());
   if (announcement.state == State::kFiring || (announcement.minority_fires && cut_off) || still_fires) {
     return {State::kFiring, announcement.reason};
   }

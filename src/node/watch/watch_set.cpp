@@ -32,6 +32,9 @@ WatchSet::WatchSet(Fleet& fleet) : fleet_(fleet) {
   tree.opened.listen([this](NodeId peer) { reset_edge(peer); });
   tree.closed.listen([this](NodeId peer) { reset_edge(peer); });
   tree.parent_changed.listen([this] { reset_edge({}); });
+  fleet.overlay.seeds.on_joined.listen([this] {
+    for (auto& [name, running] : running_) running.board.refresh();
+  });
   fleet.census.changed.listen([this] {
     for (auto& [name, running] : running_) {
       running.board.refresh();

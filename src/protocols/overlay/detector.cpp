@@ -1,8 +1,11 @@
 #include "protocols/overlay/detector.hpp"
 
+#include <cmath>
+
 namespace hearsay {
 namespace {
 
+constexpr double kGapsOfPatience = 1.5;
 constexpr int kProbeSteps = 7;
 constexpr int kHelpers = 3;
 
@@ -15,7 +18,7 @@ Detector::Detector(Env& env, Link& link, Peers& peers)
 }
 
 void Detector::check(NodeId peer) {
-  if (peers_.find(peer) == nullptr) return;
+  if (!peers_.is_alive(peer)) return;
   const auto [probe, is_new] = probes_.try_emplace(peer, *this, peer);
   if (is_new) probe->second.timer.after(0s);
 }
@@ -32,20 +35,20 @@ void Detector::step(NodeId peer) {
     count_loss(2);
     return;
   }
-  const wire::Contact target = peers_.find(peer)->contact;
+  const wire::Contact target = link_.contact(peer);
   link_.post(target, wire::Ping{});
   if (!probe.vouched_for && (probe.steps == 2 || probe.steps == 4)) {
     for (int i = 0; i < kHelpers; ++i) {
       const NodeId helper = peers_.random_alive();
-      if (helper != peer) link_.post(peers_.find(helper)->contact, wire::PingForMe{target});
+      if (helper != peer) link_.post(helper, wire::PingForMe{target});
     }
   }
   ++probe.steps;
   probe.timer.after(env_.profile().probe_gap);
 }
 
-// Several losses close together suggest a partition, and probing all peers at once beats timing out on each
-// in turn. A loss that we found ourselves weighs twice as much as one that we were told of.
+// More losses than lifetimes explain suggest a partition, and probing all peers at once beats timing out on
+// each in turn. A loss that we found ourselves weighs twice as much as one that we were told of.
 void Detector::count_loss(int weight) {
   constexpr int kSuspicious = 3;
   const Duration recent = 2 * env_.profile().parent_check;
@@ -54,9 +57,12 @@ void Detector::count_loss(int weight) {
     losses_ = 0;
   }
   losses_ += weight;
-  if (losses_ < kSuspicious || last_sweep_ >= counting_since_) return;
+  const double usual = peers_.lifetimes ? static_cast<double>(peers_.alive().size()) * seconds(recent) /
+                                              peers_.lifetimes->mean()
+                                        : 0;
+  if (losses_ < kSuspicious + std::floor(6 * usual) || last_sweep_ >= counting_since_) return;
   last_sweep_ = env_.now();
-  for (const auto& [id, peer] : peers_.alive()) check(id);
+  for (const NodeId id : peers_.alive()) check(id);
 }
 
 void Detector::on(const wire::Contact& from, const wire::PingForMe& request) {
@@ -71,13 +77,18 @@ void Detector::beat_to(NodeId watcher, std::vector<wire::Contact> mourners) {
   if (watcher == watcher_ && mourners == mourners_) return;
   if (watcher != watcher_) peers_.send(watcher_, wire::Will{});
   watcher_ = watcher;
+  link_.time_sends_to(watcher);
   mourners_ = std::move(mourners);
   peers_.send(watcher_, wire::Will{.interval = env_.profile().heartbeat, .mourners = mourners_});
   heartbeat_.after(env_.profile().heartbeat);
 }
 
 Time Detector::next_heartbeat() const {
-  return std::max(env_.now(), link_.last_sent(watcher_) + env_.profile().heartbeat);
+  return std::max(env_.now(), link_.last_sent() + env_.profile().heartbeat);
+}
+
+Duration Detector::usual_delay() const {
+  return (env_.profile().heartbeat / 2) + scaled(env_.profile().probe_gap, kGapsOfPatience + kProbeSteps);
 }
 
 void Detector::beat() {
@@ -101,7 +112,7 @@ void Detector::on(const wire::Contact& from, const wire::Will& will) {
 
 void Detector::listen_for(NodeId peer) {
   Ward& ward = wards_.at(peer);
-  const Duration patience = ward.will.interval + scaled(env_.profile().probe_gap, 1.5);
+  const Duration patience = ward.will.interval + scaled(env_.profile().probe_gap, kGapsOfPatience);
   const Time overdue = link_.last_heard(peer) + patience;
   if (overdue <= env_.now()) check(peer);
   ward.timer.at(overdue > env_.now() ? overdue : env_.now() + patience);
@@ -119,8 +130,7 @@ void Detector::on_down(const Peer& peer, Peers::Loss loss) {
 }
 
 void Detector::on(const wire::Contact& from, const wire::Obituary& obituary) {
-  const Peer* peer = peers_.find(obituary.id);
-  if (peer == nullptr || peer->contact.incarnation > obituary.incarnation) return;
+  if (!peers_.is_alive(obituary.id) || link_.contact(obituary.id).incarnation > obituary.incarnation) return;
   if (from.id == obituary.id) {
     peers_.lose(obituary.id, Peers::Loss::kUnreachable);
   } else if (env_.now() - link_.last_heard(obituary.id) < kProbeSteps * env_.profile().probe_gap) {
@@ -132,9 +142,7 @@ void Detector::on(const wire::Contact& from, const wire::Obituary& obituary) {
 }
 
 void Detector::say_goodbye() {
-  for (const auto& [id, peer] : peers_.alive()) {
-    link_.post(peer.contact, wire::Obituary{env_.self(), link_.incarnation()});
-  }
+  for (const NodeId id : peers_.alive()) link_.post(id, wire::Obituary{env_.self(), link_.incarnation()});
 }
 
 }  // namespace hearsay

@@ -22,6 +22,8 @@ class Detector : Pinned {
 
   /// Anything sent to the watcher then costs no datagram of its own.
   [[nodiscard]] Time next_heartbeat() const;
+  /// From a crash until it is noticed, on average.
+  [[nodiscard]] Duration usual_delay() const;
 
   void on(const wire::Contact& from, const wire::PingForMe& request);
   void on(const wire::Contact& from, const wire::Vouch& vouch);

@@ -18,11 +18,12 @@ Event member_event(const Peer& peer, const char* state) {
 
 }  // namespace
 
-Peers::Peers(Env& env, Link& link, Peer self, const std::vector<Peer>& remembered)
+Peers::Peers(Env& env, Link& link, Peer self, bool declines_children, const std::vector<Peer>& remembered)
     : env_(env),
       link_(link),
       self_(std::move(self)),
       listens_on_wildcard_(self_.contact.address.is_unspecified()),
+      declines_children_(declines_children),
       invite_timer_(env, [this] { invite_again(); }),
       retry_timer_(env, [this] { retry_failed(); }) {
   for (const Peer& peer : remembered) remember(peer, false);
@@ -32,38 +33,53 @@ Peers::Peers(Env& env, Link& link, Peer self, const std::vector<Peer>& remembere
   link.session_ended.listen([this](NodeId peer) { lose(peer, Loss::kRestarted); });
   link.broken.listen([this](NodeId peer) { lose(peer, Loss::kUnreachable); });
   link.moved.listen([this](const wire::Contact& contact) {
-    const auto found = alive_.find(contact.id);
-    if (found == alive_.end()) return;
-    found->second.contact = contact;
+    if (!is_alive(contact.id)) return;
     introduce(contact, false);
     changed();
   });
 }
 
-const Peer* Peers::find(NodeId peer) const {
-  const auto found = alive_.find(peer);
-  return found == alive_.end() ? nullptr : &found->second;
+void Peers::assume(std::span<const Acquaintance> acquaintances) {
+  std::vector<wire::Contact> contacts;
+  contacts.reserve(acquaintances.size());
+  alive_.reserve(acquaintances.size());
+  for (const auto& [contact, card] : acquaintances) {
+    contacts.push_back(contact);
+    alive_.insert(contact.id, card);
+  }
+  link_.assume(contacts);
 }
 
+const Card& Peers::card(NodeId peer) const {
+  static const Card blank;
+  const auto* found = alive_.find(peer);
+  return found != nullptr && *found ? **found : blank;
+}
+
+Duration Peers::age(NodeId node, Time at) const {
+  return std::max(Duration(), at - (node == env_.self() ? env_.started() : card(node).born.value_or(at)));
+}
+
+Peer Peers::describe(NodeId peer) const { return {link_.contact(peer), card(peer).name, card(peer).labels}; }
+
 NodeId Peers::random_alive() {
-  if (alive_.empty()) return {};
-  return std::next(alive_.begin(), static_cast<std::ptrdiff_t>(env_.random().below(alive_.size())))->first;
+  return alive().empty() ? NodeId{} : alive()[env_.random().below(alive_.size())];
 }
 
 std::vector<Peer> Peers::worth_remembering() const {
   std::vector<Peer> peers;
   peers.reserve(failed_.size() + alive_.size());
   for (const auto& [id, entry] : failed_) peers.push_back(entry.peer);
-  for (const auto& [id, peer] : alive_) peers.push_back(peer);
+  for (const NodeId id : alive()) peers.push_back(describe(id));
   return peers;
 }
 
 void Peers::send(NodeId peer, const wire::Message& message) {
-  if (alive_.contains(peer)) link_.send(peer, message);
+  if (is_alive(peer)) link_.send(peer, message);
 }
 
 void Peers::meet(const wire::Contact& contact) {
-  if (contact.id == env_.self() || contact.id == NodeId{} || alive_.contains(contact.id) ||
+  if (contact.id == env_.self() || contact.id == NodeId{} || is_alive(contact.id) ||
       invited_.size() >= kMaxInvited || !invited_.try_emplace(contact.id, contact).second) {
     return;
   }
@@ -86,7 +102,7 @@ void Peers::on(const wire::Contact& from, const wire::Ping& ping) {
 
 void Peers::on(const wire::Contact& from, const wire::Pong& pong) {
   if (pong.on_behalf_of != NodeId{}) {
-    if (const Peer* asker = find(pong.on_behalf_of)) link_.post(asker->contact, wire::Vouch{from.id});
+    if (is_alive(pong.on_behalf_of)) link_.post(pong.on_behalf_of, wire::Vouch{from.id});
     return;
   }
   const bool invited = invited_.contains(from.id);
@@ -96,13 +112,14 @@ void Peers::on(const wire::Contact& from, const wire::Pong& pong) {
 }
 
 bool Peers::revive(const wire::Contact& contact) {
-  if (alive_.contains(contact.id)) return false;
+  if (is_alive(contact.id)) return false;
   Peer peer;
   auto known = failed_.extract(contact.id);
   if (known) peer = std::move(known.mapped().peer);
   const bool is_news = std::exchange(peer.contact, contact) != contact || known.mapped().announced;
   if (is_news && !peer.name.empty()) env_.notify(member_event(peer, "alive"));
-  alive_.emplace(contact.id, std::move(peer));
+  alive_.insert(contact.id,
+                known ? std::make_shared<Card>(std::move(peer.name), std::move(peer.labels)) : nullptr);
   invited_.erase(contact.id);
   up(contact.id);
   changed();
@@ -113,16 +130,28 @@ void Peers::introduce(const wire::Contact& to, bool is_reply) {
   send(to.id, wire::Introduction{.name = self_.name,
                                  .labels = self_.labels,
                                  .seen_at = to.address,
-                                 .wants_reply = !is_reply && alive_.at(to.id).name.empty()});
+                                 .wants_reply = !is_reply && card(to.id).name.empty(),
+                                 .uptime_ms = static_cast<std::uint64_t>(env_.uptime() / 1ms),
+                                 .declines_children = declines_children_});
 }
 
 void Peers::on(const wire::Contact& from, const wire::Introduction& introduction) {
-  if (!alive_.contains(from.id)) return;
-  Peer& peer = alive_.at(from.id);
-  const bool stranger = peer.name.empty();
-  peer.name = introduction.name;
-  peer.labels = introduction.labels;
-  if (stranger) env_.notify(member_event(peer, "alive"));
+  if (!is_alive(from.id)) return;
+  const bool stranger = card(from.id).name.empty();
+  Card said{.name = introduction.name,
+            .labels = introduction.labels,
+            .declines_children = introduction.declines_children};
+  if (std::cmp_less_equal(introduction.uptime_ms, limits::kUptime / 1ms)) {
+    said.born = env_.now() - std::chrono::milliseconds(introduction.uptime_ms);
+  } else {
+    env_.notify({.kind = Event::Kind::kProblem,
+                 .subject = said.name,
+                 .state = "wrong_clock",
+                 .detail = "it claims to have run for decades, so its age is ignored; restart it"});
+  }
+  *alive_.find(from.id) = std::make_shared<Card>(std::move(said));
+  if (stranger) env_.notify(member_event(describe(from.id), "alive"));
+  introduced(from.id);
   changed();
   // If we have only just come to know it, our own introduction is already in the datagram that we owe it.
   if (introduction.wants_reply && !stranger) introduce(from, true);
@@ -133,17 +162,19 @@ void Peers::on(const wire::Contact& from, const wire::Introduction& introduction
     // Peers still hold our old address, and learn the new one from any datagram.
     if (had_address && env_.now() - readdressed_at_ > env_.profile().stabilise) {
       readdressed_at_ = env_.now();
-      for (const auto& [id, other] : alive_) link_.touch(id);
+      for (const NodeId id : alive()) link_.touch(id);
     }
   }
 }
 
 void Peers::lose(NodeId peer, Loss loss) {
-  auto entry = alive_.extract(peer);
-  if (!entry) return;
+  if (!is_alive(peer)) return;
+  const Peer lost = describe(peer);
+  leaving(lost, loss);
+  alive_.erase(peer);
   if (loss != Loss::kRestarted) link_.reset(peer);
-  if (loss != Loss::kForgotten) remember(entry.mapped(), loss != Loss::kRestarted);
-  down(entry.mapped(), loss);
+  if (loss != Loss::kForgotten) remember(lost, loss != Loss::kRestarted);
+  down(lost, loss);
   changed();
 }
 

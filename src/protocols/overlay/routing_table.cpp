@@ -1,55 +1,55 @@
 #include "protocols/overlay/routing_table.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <bit>
 
 namespace hearsay {
-namespace {
 
-void sort_unique(std::vector<NodeId>& ids) {
-  std::ranges::sort(ids);
-  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+RoutingTable RoutingTable::of(NodeId self, std::span<const NodeId> alive, std::span<const NodeId> fingers) {
+  std::vector<NodeId> all;
+  const std::size_t depth = std::min(kDepth, alive.size());
+  const std::size_t ahead = std::ranges::upper_bound(alive, self) - alive.begin();
+  const std::size_t behind = std::ranges::lower_bound(alive, self) - alive.begin() + alive.size() - 1;
+  for (std::size_t step = 0; step < depth; ++step)
+    all.insert(all.end(), {alive[(ahead + step) % alive.size()], alive[(behind - step) % alive.size()]});
+  std::ranges::copy_if(fingers, std::back_inserter(all),
+                       [&](NodeId finger) { return std::ranges::binary_search(alive, finger); });
+  std::erase(all, self);
+  std::ranges::sort(all, {}, [self](NodeId id) { return clockwise(self, id); });
+  return {self, {all.begin(), std::ranges::unique(all).begin()}};
 }
 
-}  // namespace
-
-RoutingTable RoutingTable::of(NodeId self, const std::map<NodeId, Peer>& alive) {
-  const auto first_from = [&](NodeId position) {
-    const auto found = alive.lower_bound(position);
-    return found == alive.end() ? alive.begin() : found;
-  };
-  RoutingTable table{.self = self};
-  auto ahead = first_from(self);
-  auto behind = ahead;
-  for (std::size_t i = 0; i < std::min(kDepth, alive.size()); ++i) {
-    table.successors.push_back(ahead->first);
-    if (++ahead == alive.end()) ahead = alive.begin();
-    behind = std::prev(behind == alive.begin() ? alive.end() : behind);
-    table.predecessors.push_back(behind->first);
-  }
-  table.neighbours = table.successors;
-  table.neighbours.insert(table.neighbours.end(), table.predecessors.begin(), table.predecessors.end());
-  sort_unique(table.neighbours);
-  table.all = table.neighbours;
-  for (const NodeId target : table.finger_targets()) table.all.push_back(first_from(target)->first);
-  sort_unique(table.all);
-  return table;
+NodeId RoutingTable::first_from(std::span<const NodeId> ids, NodeId position) {
+  const auto found = std::ranges::lower_bound(ids, position);
+  return found == ids.end() ? ids.front() : *found;
 }
 
-bool RoutingTable::spans_ring() const { return neighbours.size() < 2 * kDepth; }
+std::span<const NodeId> RoutingTable::successors() const {
+  return std::span(all).first(std::min(kDepth, all.size()));
+}
+
+std::span<const NodeId> RoutingTable::predecessors() const {
+  return std::span(all).last(std::min(kDepth, all.size()));
+}
+
+std::span<const NodeId> RoutingTable::fingers() const {
+  return spans_ring() ? std::span<const NodeId>() : std::span(all).subspan(kDepth, all.size() - (2 * kDepth));
+}
+
+std::vector<NodeId> RoutingTable::neighbours() const {
+  std::vector<NodeId> near = all;
+  if (!spans_ring()) near.erase(near.begin() + kDepth, near.end() - kDepth);
+  return near;
+}
 
 bool RoutingTable::is_near(NodeId position) const {
-  return spans_ring() ||
-         clockwise(predecessors.back(), position) <= clockwise(predecessors.back(), successors.back());
+  if (spans_ring()) return true;
+  const NodeId first = predecessors().front();
+  return clockwise(first, position) <= clockwise(first, successors().back());
 }
 
-std::vector<NodeId> RoutingTable::finger_targets() const {
-  std::vector<NodeId> targets;
-  if (spans_ring()) return targets;
-  for (std::uint64_t reach = 1ULL << 63U; reach > clockwise(self, successors.back()); reach /= 2) {
-    if (const NodeId target{bits(self) + reach}; !is_near(target)) targets.push_back(target);
-  }
-  return targets;
+std::size_t RoutingTable::finger_slots() const {
+  return spans_ring() ? 0 : std::countl_zero(clockwise(self, successors().back()));
 }
 
 std::optional<NodeId> RoutingTable::next_hop(NodeId key, NodeId skip) const {
@@ -57,30 +57,31 @@ std::optional<NodeId> RoutingTable::next_hop(NodeId key, NodeId skip) const {
   const bool near = is_near(key);
   const auto distance = [&](NodeId node) { return near ? clockwise(key, node) : clockwise(node, key); };
   NodeId best = self;
+  std::uint64_t least = distance(self);
   for (const NodeId node : all) {
-    if (node != skip && distance(node) < distance(best)) best = node;
+    const bool is_better = node != skip && distance(node) < least;
+    least = is_better ? distance(node) : least;
+    best = is_better ? node : best;
   }
   return best == self ? std::nullopt : std::optional(best);
 }
 
 NodeId RoutingTable::mixing_peer(Random& random) const {
   if (all.empty()) return {};
-  const std::vector<NodeId> targets = finger_targets();
   constexpr std::size_t kNeighbourTickets = 2;
-  const std::size_t ticket = random.below(targets.size() + kNeighbourTickets);
-  if (ticket >= targets.size()) return neighbours[random.below(neighbours.size())];
-  const auto finger = std::ranges::lower_bound(all, targets[ticket]);
-  return finger == all.end() ? all.front() : *finger;
+  const std::size_t ticket = random.below(fingers().size() + kNeighbourTickets);
+  if (ticket < fingers().size()) return fingers()[ticket];
+  const std::size_t place = random.below(all.size() - fingers().size());
+  return all[place < kDepth ? place : place + fingers().size()];
 }
 
 Hash RoutingTable::digest(std::size_t back, std::size_t ahead) const {
-  std::vector<NodeId> ids{self};
-  std::ranges::copy(predecessors | std::views::take(back), std::back_inserter(ids));
-  std::ranges::copy(successors | std::views::take(ahead), std::back_inserter(ids));
-  sort_unique(ids);
-  Hash hash{};
-  for (const NodeId id : ids) hash = hash_of("", Hash{bits(hash) + bits(id)});
-  return hash;
+  const auto mixed = [](NodeId id) { return Random(bits(id))(); };
+  std::uint64_t sum = mixed(self);
+  for (std::size_t place = 0; place < all.size(); ++place) {
+    if (place < ahead || place + back >= all.size()) sum += mixed(all[place]);
+  }
+  return Hash{sum};
 }
 
 }  // namespace hearsay

@@ -45,7 +45,7 @@ void Seeds::knock() {
   std::vector<std::string> unmet;
   for (const Address& address : addresses_) {
     if (std::ranges::any_of(peers_.alive(),
-                            [&](const auto& entry) { return entry.second.contact.address == address; })) {
+                            [&](NodeId id) { return link_.contact(id).address == address; })) {
       continue;
     }
     link_.post({.address = address}, wire::Ping{});

@@ -22,6 +22,9 @@ Tree::Tree(Env& env, Link& link, Peers& peers, Detector& detector, Ring& ring)
     choose_timer_.within(2 * env_.profile().ack_delay);
     tell_timer_.within(env_.profile().settle);
   });
+  peers.introduced.listen([this](NodeId peer) {
+    if (peer == parent_ && peers_.card(peer).declines_children) choose_timer_.after(0s);
+  });
   peers.down.listen([this](const Peer& peer, Peers::Loss /*loss*/) { drop_edge(peer.contact.id); });
 }
 
@@ -53,8 +56,11 @@ void Tree::choose_parent() {
   for (const auto& [id, until] : refused_until_) choose_timer_.no_later_than(until);
 
   NodeId best{};
-  for (const NodeId peer : ring_.table().all) {
-    if (peer > env_.self() && !refused_until_.contains(peer)) best = peer;
+  for (const NodeId peer : std::views::reverse(ring_.table().all)) {
+    if (peer < env_.self() || refused_until_.contains(peer)) continue;
+    const bool is_willing = !peers_.card(peer).declines_children;
+    if (is_willing || best == NodeId{}) best = peer;
+    if (is_willing) break;
   }
   if (best == parent_) return;
   const NodeId old = std::exchange(parent_, best);
@@ -108,13 +114,13 @@ void Tree::tell_parent() {
   const NodeId watcher = !is_root() || children_.empty() ? parent_ : children_.rbegin()->first;
   std::set<NodeId> mourners;
   for (const auto& [id, child] : children_) mourners.insert(id);
-  if (const RoutingTable& table = ring_.table(); !table.neighbours.empty()) {
-    mourners.insert({table.successors.front(), table.predecessors.front()});
+  if (const RoutingTable& table = ring_.table(); !table.all.empty()) {
+    mourners.insert({table.successor(), table.predecessor()});
   }
   mourners.erase(watcher);
   std::vector<wire::Contact> contacts;
   contacts.reserve(mourners.size());
-  for (const NodeId id : mourners) contacts.push_back(peers_.find(id)->contact);
+  for (const NodeId id : mourners) contacts.push_back(link_.contact(id));
   detector_.beat_to(watcher, std::move(contacts));
 }
 

@@ -9,7 +9,8 @@
 namespace hearsay {
 
 /// The fleet's root key is the top of the ring, so a node's parent is the peer in its routing table with the
-/// greatest id, if that is above its own. Ids rise at every hop, so no stale table can make a loop.
+/// greatest id, if that is above its own. Ids rise at every hop, so no stale table can make a loop. A peer
+/// that declines children is passed over, unless all above the node do.
 ///
 /// An edge is attached as soon as the child asks, and open once both ends have the same registry.
 class Tree : Pinned {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,13 @@ struct Study {
   /// The seed alone decides the network and the data, so that algorithms meet the same ones.
   using Run = std::function<Measurement(std::uint64_t seed, const Advance&)>;
 
+  /// A `plan` for a study whose Setup reads a case, and whose Experiment runs it with a seed.
+  template <class Setup, class Experiment>
+  static Run plan_with(Fields settings, const std::string& algorithm) {
+    return [setup = std::make_shared<Setup>(std::move(settings), algorithm)](
+               std::uint64_t seed, const Advance& advance) { return Experiment(*setup, seed).run(advance); };
+  }
+
   /// Throws InputError.
   static const Study& named(const std::string& name);
 
@@ -65,5 +73,7 @@ Study cluster_study();
 Study peer_cluster_study();
 Study site_study();
 Study estimator_study();
+Study chord_study();
+Study upkeep_study();
 
 }  // namespace hearsay::sim

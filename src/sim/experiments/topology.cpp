@@ -11,7 +11,7 @@
 namespace hearsay::sim {
 namespace {
 
-constexpr std::uint64_t kMostNodes = 100'000;
+constexpr std::uint64_t kMostNodes = 2'000'000;
 
 // Half of each round trip. A pair that was not measured either way gets the median.
 std::vector<std::vector<Duration>> read_delays(const std::string& path) {
@@ -31,9 +31,28 @@ std::vector<std::vector<Duration>> read_delays(const std::string& path) {
 }
 
 std::vector<NodeId> falling_ids(Random& random, std::size_t count) {
-  std::set<NodeId, std::greater<>> ids;
-  while (ids.size() < count) ids.insert(NodeId{random() | 1U});
-  return {ids.begin(), ids.end()};
+  std::vector<NodeId> ids;
+  while (ids.size() < count) {
+    std::generate_n(std::back_inserter(ids), count - ids.size(), [&] { return NodeId{random() | 1U}; });
+    std::ranges::sort(ids, std::greater());
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  }
+  return ids;
+}
+
+// For each place in the rising ids, the places of its Chord fingers and of the nodes whose finger it is.
+std::vector<std::vector<std::uint32_t>> finger_links(const std::vector<NodeId>& ids) {
+  std::vector<std::vector<std::uint32_t>> links(ids.size());
+  for (std::uint32_t place = 0; place < ids.size(); ++place) {
+    const RoutingTable table = RoutingTable::of(ids[place], ids, {});
+    for (std::size_t slot = 0; slot < table.finger_slots(); ++slot) {
+      const std::size_t finger =
+          (std::ranges::lower_bound(ids, table.finger_target(slot)) - ids.begin()) % ids.size();
+      links[place].push_back(static_cast<std::uint32_t>(finger));
+      links[finger].push_back(place);
+    }
+  }
+  return links;
 }
 
 }  // namespace
@@ -77,32 +96,47 @@ void Topology::place(Simulation& simulation) const {
     };
     return;
   }
-  std::vector<std::pair<double, double>> points(nodes_);
-  for (auto& [x, y] : points) {
-    x = simulation.random().uniform();
-    y = simulation.random().uniform();
-  }
-  simulation.network.delay = [this, points](Host from, Host to) {
-    const double across = points[from].first - points[to].first;
-    const double down = points[from].second - points[to].second;
+  // A hash of the host is quicker than a table that does not fit the cache, and serves hosts that come later.
+  simulation.network.delay = [this, seed = simulation.random()()](Host from, Host to) {
+    Random here(seed + from);
+    Random there(seed + to);
+    const double across = here.uniform() - there.uniform();
+    const double down = here.uniform() - there.uniform();
     return shortest_ +
            scaled(longest_ - shortest_, std::sqrt((across * across) + (down * down)) / std::numbers::sqrt2);
   };
 }
 
-// Each node starts out remembering its true neighbours and fingers, so every algorithm meets the same settled
+// Each node starts out knowing its true neighbours and fingers, so every algorithm meets the same settled
 // tree.
-void Topology::add_ring(Simulation& simulation, const NodeConfig& config) const {
-  std::map<NodeId, Peer> everyone;
-  for (const NodeId id : falling_ids(simulation.random(), nodes_)) {
-    const Host host = simulation.add(config, {}, {.id = id});
-    everyone[id] = {.contact = {id, 1, simulation.address(host)}};
+void Topology::start_ring(Simulation& simulation, NodeConfig config, double declining) const {
+  std::vector<NodeId> ids = falling_ids(simulation.random(), nodes_);
+  const auto willing = std::make_shared<const NodeConfig>(config);
+  config.declines_children = true;
+  const auto unwilling = std::make_shared<const NodeConfig>(config);
+  std::vector<Acquaintance> everyone;
+  for (const NodeId id : ids) {
+    const bool declines = declining > 0 && simulation.random().chance(declining);
+    const Host host = simulation.add_alike(declines ? unwilling : willing, {}, {.id = id});
+    everyone.push_back(
+        {{id, 1, simulation.address(host)},
+         std::make_shared<Card>(simulation.config(host).name, config.labels, simulation.now(), declines)});
   }
-  for (Host host = 0; host < nodes_; ++host) {
-    Saved& disk = simulation.disk(host);
-    auto own = everyone.extract(disk.id);
-    for (const NodeId peer : RoutingTable::of(disk.id, everyone).all) disk.peers.push_back(everyone.at(peer));
-    everyone.insert(std::move(own));
+  std::ranges::reverse(ids);
+  std::ranges::reverse(everyone);
+  std::vector<std::vector<std::uint32_t>> links = finger_links(ids);
+  for (std::size_t place = 0; place < nodes_; ++place) {
+    std::vector<std::uint32_t> known = std::move(links[place]);
+    for (std::size_t step = 1; step <= std::min(RoutingTable::kDepth, nodes_); ++step) {
+      known.push_back(static_cast<std::uint32_t>((place + step) % nodes_));
+      known.push_back(static_cast<std::uint32_t>((place + nodes_ - step) % nodes_));
+    }
+    std::ranges::sort(known);
+    std::vector<Acquaintance> acquaintances;
+    for (const std::uint32_t other : std::span(known.begin(), std::ranges::unique(known).begin())) {
+      if (other != place) acquaintances.push_back(everyone[other]);
+    }
+    simulation.start(nodes_ - 1 - place, acquaintances);
   }
 }
 
@@ -135,21 +169,22 @@ void Topology::add_barabasi_albert_tree(Simulation& simulation, const NodeConfig
   }
 }
 
-std::shared_ptr<const SiteLayout> Topology::build(Simulation& simulation, NodeConfig config) const {
+std::shared_ptr<const SiteLayout> Topology::build(Simulation& simulation, NodeConfig config,
+                                                  double declining) const {
   std::shared_ptr<const SiteLayout> layout;
   if (sites_ == 0) {
     place(simulation);
   } else {
     layout = std::make_shared<SiteLayout>(nodes_, sites_, outliers_, simulation.random());
-    simulation.network.delay = [layout](Host from, Host to) {
-      return scaled(500us, layout->round_trip(from, to));
+    simulation.network.delay = [layout, nodes = nodes_](Host from, Host to) {
+      return scaled(500us, layout->round_trip(from % nodes, to % nodes));
     };
   }
   simulation.network.jitter = jitter_;
   config.discovers = is_ring_;
-  is_ring_ ? add_ring(simulation, config) : add_barabasi_albert_tree(simulation, config);
+  is_ring_ ? start_ring(simulation, config, declining) : add_barabasi_albert_tree(simulation, config);
   for (Host host = 0; host < simulation.size(); ++host) simulation.start(host);
-  form_fleet(simulation);
+  await_one_tree(simulation);
   simulation.network.loss = loss_;
   return layout;
 }

@@ -15,7 +15,9 @@ class Topology {
   explicit Topology(Fields fields);
 
   /// Adds the hosts, starts them and waits until they form one tree. Returns their sites, if they have any.
-  std::shared_ptr<const SiteLayout> build(Simulation& simulation, NodeConfig config) const;
+  /// On a ring, about the share `declining` of them decline children.
+  std::shared_ptr<const SiteLayout> build(Simulation& simulation, NodeConfig config,
+                                          double declining = 0) const;
 
   [[nodiscard]] std::size_t nodes() const { return nodes_; }
   [[nodiscard]] std::size_t sites() const { return sites_; }
@@ -24,7 +26,7 @@ class Topology {
 
  private:
   void place(Simulation& simulation) const;
-  void add_ring(Simulation& simulation, const NodeConfig& config) const;
+  void start_ring(Simulation& simulation, NodeConfig config, double declining) const;
   void add_barabasi_albert_tree(Simulation& simulation, const NodeConfig& config) const;
 
   bool is_ring_;

@@ -144,12 +144,6 @@ class Experiment {
   Measurement result_;
 };
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return Experiment(setup, seed).run(advance);
-  };
-}
-
 }  // namespace
 
 Study site_study() {
@@ -165,7 +159,7 @@ Study site_study() {
               "Coordinates have settled once a central view of them has 99% of nodes in their true sites, "
               "and no site has moved 2.5 ms in 5 s. Gossip starts then. PLACED and RIGHT are as at the end; "
               "PROBES and B/S are for each node.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, Experiment>};
 }
 
 }  // namespace hearsay::sim

@@ -76,7 +76,7 @@ std::uint64_t bytes_of_one_push(const Node& node) {
     for (const std::string& group : watch.feed().groups()) {
       const wire::Report report{.sums = watch.rule().statistic->sums(watch.feed().tally(group))};
       payload +=
-          wire::encode(wire::Frame{.loose = {encode_message(wire::WatchNews{watch.tag(), group, report})}})
+          wire::encode(wire::Frame{.loose = encode_message(wire::WatchNews{watch.tag(), group, report})})
               .size();
     }
   }

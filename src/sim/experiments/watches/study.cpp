@@ -252,13 +252,6 @@ class Experiment {
   Measurement result_;
 };
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = std::make_shared<Setup>(std::move(settings), algorithm)](std::uint64_t seed,
-                                                                           const Study::Advance& advance) {
-    return Experiment(*setup, seed).run(advance);
-  };
-}
-
 }  // namespace
 
 Study watch_study() {
@@ -283,7 +276,7 @@ Study watch_study() {
           .note =
               "RATE is messages for each node and sub-epoch, after the first epoch. STEADY leaves out each "
               "epoch's first fifth.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, Experiment>};
 }
 
 }  // namespace hearsay::sim
