@@ -1,6 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(hearsay VERSION 0.1.0 LANGUAGES CXX)
+project(hearsay VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Statistics about a fleet of machines, with no central server")
 
+# Inside another project, only what is asked for is built, and only its dependencies are needed.
+option(HEARSAY_PROGRAM "Build the hearsay program" ${PROJECT_IS_TOP_LEVEL})
+find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp)
+find_path(sodium_INCLUDE_DIR sodium.h)
+if(HEARSAY_PROGRAM OR (protozero_INCLUDE_DIR AND sodium_INCLUDE_DIR))
+  set(can_build_node ON)
+endif()
+option(HEARSAY_NODE "Build hearsay::node" ${can_build_node})
 option(HEARSAY_TESTS "Build the tests" OFF)
 option(HEARSAY_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -8,30 +16,50 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # One library for each folder of src/. A layer links only the layers above it in this list.
+# The libraries after HEADERS are needed only to compile it.
 function(hearsay_layer name)
+  cmake_parse_arguments(layer "" "" HEADERS ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   add_library(hearsay_${name} STATIC ${sources})
   add_library(hearsay::${name} ALIAS hearsay_${name})
-  target_include_directories(hearsay_${name} PUBLIC include src)
-  target_link_libraries(hearsay_${name} ${ARGN})
+  set_target_properties(hearsay_${name} PROPERTIES EXPORT_NAME ${name} EXCLUDE_FROM_ALL $<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>)
+  target_compile_features(hearsay_${name} PUBLIC cxx_std_20)
+  target_include_directories(hearsay_${name} PUBLIC
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_link_libraries(hearsay_${name} ${layer_UNPARSED_ARGUMENTS})
+  foreach(library ${layer_HEADERS})
+    target_link_libraries(hearsay_${name} PUBLIC $<BUILD_INTERFACE:${library}>)
+  endforeach()
 endfunction()
 
 hearsay_layer(core PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash)
-hearsay_layer(stats PUBLIC hearsay::core PRIVATE Eigen3::Eigen Boost::headers)
-hearsay_layer(wire PUBLIC hearsay::stats protozero PRIVATE PkgConfig::sodium)
-hearsay_layer(protocols PUBLIC hearsay::wire Boost::headers)
-hearsay_layer(node PUBLIC hearsay::protocols)
-hearsay_layer(table PUBLIC hearsay::stats PRIVATE csv simdjson::simdjson ZLIB::ZLIB absl::time)
-hearsay_layer(json PUBLIC hearsay::node hearsay::table nlohmann_json::nlohmann_json
-                   PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
-hearsay_layer(sim PUBLIC hearsay::json PRIVATE Threads::Threads)
-include(cmake/report_page.cmake)
-hearsay_layer(agent PUBLIC hearsay::json PRIVATE simdjson::simdjson spdlog::spdlog absl::time Threads::Threads)
+hearsay_layer(stats PUBLIC hearsay::core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> HEADERS Boost::headers)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(hearsay ${cli_sources})
-target_compile_definitions(hearsay PRIVATE HEARSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hearsay PRIVATE hearsay::agent hearsay::sim CLI11::CLI11)
+if(HEARSAY_NODE)
+  hearsay_layer(wire PUBLIC hearsay::stats PRIVATE PkgConfig::sodium HEADERS protozero)
+  hearsay_layer(protocols PUBLIC hearsay::wire)
+  hearsay_layer(node PUBLIC hearsay::protocols)
+endif()
+
+if(HEARSAY_PROGRAM)
+  hearsay_layer(table PUBLIC hearsay::stats PRIVATE csv simdjson::simdjson ZLIB::ZLIB absl::time)
+  hearsay_layer(json PUBLIC hearsay::node hearsay::table nlohmann_json::nlohmann_json
+                     PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
+  hearsay_layer(sim PUBLIC hearsay::json PRIVATE Threads::Threads)
+  hearsay_layer(agent PUBLIC hearsay::json absl::time
+                      PRIVATE absl::strings OpenSSL::SSL PkgConfig::nats PkgConfig::prometheus simdjson::simdjson
+                              spdlog::spdlog Threads::Threads)
+  include(cmake/embed.cmake)
+
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+  add_executable(hearsay ${cli_sources})
+  target_compile_definitions(hearsay PRIVATE HEARSAY_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(hearsay PRIVATE hearsay::agent hearsay::sim CLI11::CLI11)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 
 if(HEARSAY_TESTS)
   enable_testing()

@@ -81,7 +81,9 @@ class Agent:
             line = output.readline()
         assert line, self.log()
         listening = json.loads(line)
-        self.bind, self.http, self.statsd = listening["bind"], listening["http"], listening["statsd"]
+        self.http, self.statsd = listening["http"], listening["statsd"]
+        if not listening["bind"].startswith("inbox:"):
+            self.bind = listening["bind"]
         return self
 
     def is_running(self) -> bool:
@@ -128,6 +130,7 @@ class Fleet:
             agent.end()
 
     def secret(self, name: str) -> pathlib.Path:
+        (self.folder / name).touch(0o600)
         (self.folder / name).write_text(run("keygen").stdout)
         return self.folder / name
 

@@ -1,19 +1,23 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 
 #include "agent/config.hpp"
 
 namespace hearsay {
 
 struct Listening {
+  std::string name;
   Address peers;
   Address http;
-  Address statsd;  ///< Empty if it does not listen for StatsD.
+  std::optional<Address> statsd;
 };
 
-/// Runs one node on real sockets, the real clock and the real disk, until a signal or `leave` stops it.
-/// Throws InputError or Failure if it cannot start or go on.
-void run_agent(const AgentConfig& config, const std::function<void(const Listening&)>& on_listening);
+/// Runs until SIGTERM or SIGINT, or until it is told to leave, and reads its config again on SIGHUP. Throws
+/// InputError for a bad config, and Failure when it cannot start or must not go on.
+void run_agent(const std::function<AgentConfig()>& read_config,
+               const std::function<void(const Listening&)>& on_listening);
 
 }  // namespace hearsay

@@ -16,106 +16,14 @@ namespace {
 
 using enum Setting::Kind;
 
-wire::Key read_key(const std::string& path) {
-  const auto key = wire::Key::from_text(read_whole_file(path, "the key file"));
-  if (!key)
-    throw InputError(
-        fmt::format("{} holds no fleet key; make one with 'hearsay keygen > FILE'", printable(path)));
-  return *key;
-}
-
-constexpr auto kSettings =
-    std::to_array<Setting>(
-        {
-            {"name", "NAME", "This node's name in the fleet (default: the host name)", kText,
-             [](AgentConfig& config, const std::string& value) { config.node.name = value; }},
-            {"bind", "HOST:PORT",
-             "UDP address for peers (default: 0.0.0.0:7450 with a key, else 127.0.0.1:7450)", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.bind = parse_host_port(value, kDefaultPeerPort);
-             }},
-            {"http", "HOST:PORT", "Address of the HTTP API (default: 127.0.0.1:7451)", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.http = parse_host_port(value, kDefaultHttpPort);
-             }},
-            {"state-dir", "DIR",
-             "Folder for this node's id, rules, models and peers (default: ~/.local/state/hearsay)", kPath,
-             [](AgentConfig& config, const std::string& value) { config.state_dir = value; }},
-            {"join", "HOST:PORT", "Address or DNS name of an agent in the fleet; may be repeated", kList,
-             [](AgentConfig& config, const std::string& value) {
-               config.join.push_back(parse_host_port(value, kDefaultPeerPort));
-             }},
-            {"key-file", "FILE", "The fleet key, from 'hearsay keygen'; needed beyond loopback", kPath,
-             [](AgentConfig& config, const std::string& value) { config.node.key = read_key(value); }},
-            {"token-file", "FILE", "A secret that HTTP clients must present; needed beyond loopback", kPath,
-             [](AgentConfig& config, const std::string& value) { config.token = read_token(value); }},
-            {"label", "KEY=VALUE", "A label for this node and all its rows; may be repeated", kPairs,
-             [](AgentConfig& config, const std::string& value) {
-               auto [label, text] = parse_assignment(value, "a label");
-               config.node.labels[label] = std::move(text);
-             }},
-            {"profile", "NAME", "Timers for the kind of network: lan (the default), wan or metered", kText,
-             [](AgentConfig& config, const std::string& value) {
-               const FingerUpkeep upkeep = config.node.profile.finger_upkeep;
-               config.node.profile = profile_named(value);
-               config.node.profile.finger_upkeep = upkeep;
-               config.profile = value;
-             }},
-            {"finger-upkeep", "NAME", "adaptive (the default), fixed or log-squared", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.node.profile.finger_upkeep = finger_upkeep_named(value);
-             }},
-            {"decline-children", "", "Relay for other nodes only when they have nowhere else to go", kSwitch,
-             [](AgentConfig& config, const std::string& value) {
-               config.node.declines_children = value == "true";
-             }},
-            {"leave-on-stop", "", "On SIGTERM, leave the fleet, so that it stops expecting this node",
-             kSwitch,
-             [](AgentConfig& config, const std::string& value) { config.leave_on_stop = value == "true"; }},
-            {"retire-after", "DURATION", "Retire peers that stay failed this long (default: never)", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.node.retire_after = parse_duration(value);
-             }},
-            {"statsd", "HOST:PORT", "Take StatsD and DogStatsD on this UDP address, such as 127.0.0.1:8125",
-             kText,
-             [](AgentConfig& config,
-                const std::string& value) { config.statsd = parse_host_port(value, kDefaultStatsdPort); }},
-            {"statsd-dialect",
-             "NAME", "dogstatsd (the default): the gauge -4 is a value; statsd: it is a change", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.statsd_dialect =
-                   static_cast<ingest::Dialect>(parse_choice(value, "the dialect", {"dogstatsd", "statsd"}));
-             }},
-            {"max-series", "N", "The most series to keep, half of them in any one stream (default: 20000)",
-             kNumber,
-             [](AgentConfig& config,
-                const std::string&
-                    value) { config.node.most_series = parse_whole(value, "--max-series", 2, 10'000'000); }},
-            {"gossip", "STREAM[,COLUMN]",
-             "Have the fleet gossip this stream, for '--via gossip'; may be repeated", kList,
-             [](AgentConfig& config, const std::string& value) {
-               const std::size_t comma = value.find(',');
-               config.gossiped.push_back({.stream = value.substr(0, comma),
-                                          .column = comma == std::string::npos
-                                                        ? kValueColumn
-                                                        : column_key(value.substr(comma + 1))});
-             }},
-            {"gossip-window", "DURATION", "The window of the gossiped streams (default: 5m)", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.gossip_window = parse_duration(value);
-             }},
-            {"gossip-mode", "NAME", "push-pull (the default), push or pull", kText,
-             [](AgentConfig& config, const std::string& value) {
-               config.node.gossip_mode = gossip_mode_named(value);
-             }},
-        });
-
 std::string key_of(const Setting& setting) {
-  return setting.kind == kPairs ? "labels" : column_key(setting.name);
+  return column_key(setting.name) + (setting.kind == kPairs ? "s" : "");
 }
 
 std::string text_of(const Json& value, const std::string& key) {
-  if (!value.is_string()) throw InputError(fmt::format("{} takes text in quotes, not {}", key, dump(value)));
+  if (!value.is_string())
+    throw InputError(fmt::format("{} takes text in quotes, not {}", key,
+                                 value.is_structured() ? value.type_name() : dump(value)));
   return value.get<std::string>();
 }
 
@@ -124,23 +32,59 @@ void apply_setting(AgentConfig& config, const Setting& setting, const Json& valu
   const std::string key = key_of(setting);
   if (setting.kind == kSwitch) {
     if (!value.is_boolean()) throw InputError(key + " is true or false");
-    setting.apply(config, dump(value));
+    config.set(setting, dump(value));
   } else if (setting.kind == kNumber && value.is_number()) {
-    setting.apply(config, dump(value));
+    config.set(setting, dump(value));
   } else if (setting.kind == kPairs) {
     if (!value.is_object()) throw InputError(key + " is a table, such as { site = \"cork\" }");
-    for (const auto& [label, text] : value.items()) setting.apply(config, label + "=" + text_of(text, label));
+    for (const auto& [label, text] : value.items()) config.set(setting, label + "=" + text_of(text, label));
   } else if (setting.kind == kList && value.is_array()) {
-    for (const Json& element : value) setting.apply(config, text_of(element, key));
+    for (const Json& element : value) config.set(setting, text_of(element, key));
   } else {
-    setting.apply(config,
-                  setting.kind == kPath ? (folder / text_of(value, key)).string() : text_of(value, key));
+    config.set(setting, setting.kind == kPath || setting.kind == kSecretPath
+                            ? (folder / text_of(value, key)).string()
+                            : text_of(value, key));
   }
 }
 
 }  // namespace
 
-std::span<const Setting> agent_settings() { return kSettings; }
+void AgentConfig::set(const Setting& setting, const std::string& value) {
+  setting.apply(*this, value);
+  if (setting.kind == kSecretPath) secret_files.insert(value);
+  if (needs_restart(setting)) fixed[setting.name].push_back(value);
+}
+
+std::vector<std::string> AgentConfig::reload(const AgentConfig& fresh) {
+  const auto changeable = [](auto& config) {
+    return std::tie(config.join, config.token, config.read_token, config.tls_certificate_file,
+                    config.tls_key_file, config.authority_file, config.leave_on_stop, config.alertmanagers,
+                    config.webhooks, config.alert_labels, config.thresholds, config.secret_files);
+  };
+  changeable(*this) = changeable(fresh);
+  std::vector<std::string> stuck;
+  auto wanted = fresh.fixed;
+  for (const Setting& setting : agent_settings()) {
+    if (fixed[setting.name] != wanted[setting.name]) stuck.push_back(key_of(setting));
+  }
+  return stuck;
+}
+
+HostPort AgentConfig::peer_address() const {
+  return bind.value_or(HostPort{node.key ? "0.0.0.0" : "127.0.0.1", kDefaultPeerPort});
+}
+
+NodeConfig AgentConfig::node_config(const Address& address) const {
+  NodeConfig whole = node;
+  whole.address = address;
+  whole.must_join = !join.empty() || !nats.servers.empty();
+  for (wire::QuantileQuery query : gossiped) {
+    query.window = gossip_window;
+    StreamDesk::check(query);
+    whole.gossiped.emplace_back(std::move(query));
+  }
+  return whole;
+}
 
 AgentConfig AgentConfig::defaults() {
   AgentConfig config;
@@ -152,19 +96,31 @@ AgentConfig AgentConfig::defaults() {
 
 void apply_config_file(AgentConfig& config, const std::string& path) {
   const Json file = read_toml(path, "the config file");
+  const std::vector<Setting> settings = agent_settings();
   try {
     for (const auto& [key, value] : file.items()) {
-      const auto* setting = std::ranges::find(kSettings, column_key(key), key_of);
-      if (setting == kSettings.end()) {
+      const auto setting = std::ranges::find(settings, column_key(key), key_of);
+      if (setting == settings.end()) {
         std::vector<std::string> keys;
-        std::ranges::transform(kSettings, std::back_inserter(keys), key_of);
+        std::ranges::transform(settings, std::back_inserter(keys), key_of);
         throw InputError(fmt::format("unknown setting {}; the settings are {}", quote(key), join(keys)));
       }
+      if (setting->placeholder == "URL" &&
+          (setting->name == "webhook" || dump(value).find('@') != std::string::npos))
+        config.secret_files.insert(path);
       apply_setting(config, *setting, value, std::filesystem::path(path).parent_path());
     }
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", printable(path), error.what()));
   }
+}
+
+wire::Key read_key(const std::string& path) {
+  const auto key = wire::Key::from_text(read_whole_file(path, "the key file"));
+  if (!key)
+    throw InputError(
+        fmt::format("{} holds no fleet key; make one with 'hearsay keygen > FILE'", printable(path)));
+  return *key;
 }
 
 std::string read_token(const std::string& path) {

@@ -8,6 +8,10 @@
 
 namespace hearsay {
 
+std::string format_time(absl::Time time) {
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
+}
+
 std::string describe_event(const Json& event) {
   std::string line = fmt::format("{} {}", event.value("kind", ""), event.value("subject", ""));
   if (event.contains("group")) line += fmt::format(" [{}]", event.value("group", ""));
@@ -26,7 +30,7 @@ EventLog::EventLog() {
 void EventLog::record(const Event& event) {
   constexpr std::array kKinds{"member", "coverage", "rule", "watch", "model", "problem", "problem", "agent"};
   Json json{{"sequence", ++last_},
-            {"time", absl::FormatTime("%E4Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone())},
+            {"time", format_time(absl::Now())},
             {"kind", kKinds.at(static_cast<std::size_t>(event.kind))},
             {"subject", event.subject},
             {"state", event.state}};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -10,6 +12,9 @@
 #include "protocols/context.hpp"
 
 namespace hearsay {
+
+/// RFC 3339, in UTC, to the millisecond.
+std::string format_time(absl::Time time);
 
 /// One line for a log or a terminal, from an event as the API gives it.
 std::string describe_event(const Json& event);

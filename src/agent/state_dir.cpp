@@ -4,8 +4,9 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
+#include "core/text.hpp"
+#include "hearsay/error.hpp"
 #include "table/input.hpp"
-#include "wire/codec.hpp"
 
 namespace hearsay {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::string_view kMagic = "hearsay state ";
 constexpr std::size_t kLargest = 1024 * limits::kMiB;
 
-// The file's first line. The rest is an encoded `Saved`.
+// The file's first line. The rest is an encoded struct.
 std::string heading_for(std::string_view body) {
   return fmt::format("{}{} {:016x}\n", kMagic, StateDir::kFormatVersion, bits(hash_of(body)));
 }
@@ -30,49 +31,52 @@ int open_folder(const std::filesystem::path& path) {
 
 }  // namespace
 
-StateDir::StateDir(const std::filesystem::path& path) : file_(path / "state"), folder_(open_folder(path)) {
+StateDir::StateDir(const std::filesystem::path& path) : path_(path), folder_(open_folder(path)) {
   if (flock(folder_.number(), LOCK_EX | LOCK_NB) != 0) {
     throw Failure(fmt::format("another agent is using the state folder {}; give each its own --state-dir",
                               printable(path.string())));
   }
 }
 
-Saved StateDir::load() const {
+std::optional<std::string> StateDir::read(const std::string& name) const {
+  const std::filesystem::path file = path_ / name;
   std::error_code error;
-  if (!exists(file_, error) && !error) return {};
-  const std::string text = read_whole_file(file_, "the state file", kLargest);
-  const std::string_view body = std::string_view(text).substr(text.find('\n') + 1);
-  if (text.starts_with(heading_for(body))) {
-    if (auto saved = wire::decode<Saved>(body); saved && saved->id != NodeId{}) return std::move(*saved);
-  }
-  const std::string name = printable(file_.string());
+  if (!exists(file, error) && !error) return "";
+  const std::string text = read_whole_file(file, "the state file", kLargest);
+  std::string body = text.substr(text.find('\n') + 1);
+  if (text.starts_with(heading_for(body))) return body;
   const std::size_t version_end = text.find(' ', kMagic.size());
   if (text.starts_with(kMagic) &&
       parse_number(text.substr(kMagic.size(), version_end - kMagic.size())) > kFormatVersion) {
     throw Failure(
-        fmt::format("{} was written by a later version of hearsay; run that version, or a later one", name));
+        fmt::format("{} was written by a later version of hearsay; run that version, or a later one",
+                    printable(file.string())));
   }
-  throw Failure(fmt::format(
-      "the state file {} is damaged, and has been left as it is. Restore it from a backup, or move "
-      "it away: the agent then joins as a new node and gets its rules and models from the fleet",
-      name));
+  return std::nullopt;
 }
 
-void StateDir::store(const Saved& saved) const {
-  const std::string body = wire::encode(saved);
+void StateDir::report_damage(const std::string& name, std::string_view without_it) const {
+  throw Failure(fmt::format(
+      "the state file {} is damaged, and has been left as it is. Restore it from a backup, or move "
+      "it away: {}",
+      printable((path_ / name).string()), without_it));
+}
+
+void StateDir::write(const std::string& name, const std::string& body) const {
   const std::string text = heading_for(body) + body;
-  const std::string draft = file_.string() + ".new";
+  const std::string target = path_ / name;
+  const std::string draft = target + ".new";
   const auto check = [&](bool succeeded) {
     if (!succeeded) throw Failure(fmt::format("cannot write {}: {}", printable(draft), last_system_error()));
   };
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   check(file.is_open());
   for (std::string_view rest = text; !rest.empty();) {
-    const ssize_t written = write(file.number(), rest.data(), rest.size());
+    const ssize_t written = ::write(file.number(), rest.data(), rest.size());
     check(written > 0);
     rest.remove_prefix(written);
   }
-  check(fsync(file.number()) == 0 && rename(draft.c_str(), file_.c_str()) == 0 &&
+  check(fsync(file.number()) == 0 && rename(draft.c_str(), target.c_str()) == 0 &&
         fsync(folder_.number()) == 0);
 }
 

@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "agent/config.hpp"
-#include "agent/http/client.hpp"
 #include "cli/output.hpp"
 
 namespace hearsay::cli {
@@ -18,18 +17,22 @@ std::string from_environment(const char* name, const std::string& fallback) {
   return value == nullptr || *value == '\0' ? fallback : value;
 }
 
-HostPort agent_of(const Arguments& arguments) {
+http::Remote agent_of(const Arguments& arguments) {
   std::string text = arguments.text("--agent", from_environment("HEARSAY_AGENT", "127.0.0.1"));
-  if (constexpr std::string_view kScheme = "http://"; text.starts_with(kScheme))
-    text.erase(0, kScheme.size());
   if (text.ends_with('/')) text.pop_back();
-  return parse_host_port(text, kDefaultHttpPort);
+  const http::Url url =
+      text.find("://") == std::string::npos
+          ? http::Url{.scheme = "http", .server = parse_host_port(text, kDefaultHttpPort)}
+          : http::Url::parse(text, {{"http", kDefaultHttpPort}, {"https", kDefaultHttpPort}}, "--agent");
+  return {url, arguments.text("--ca-file", from_environment("HEARSAY_CA_FILE", ""))};
 }
 
 }  // namespace
 
 Options Client::options() {
-  return {{"--agent", "HOST:PORT", "The agent to ask (default: HEARSAY_AGENT, or 127.0.0.1:7451)"},
+  return {{"--agent", "HOST:PORT",
+           "The agent to ask, after https:// if it has TLS (default: HEARSAY_AGENT, or 127.0.0.1:7451)"},
+          {"--ca-file", "FILE", "PEM certificates to trust (default: HEARSAY_CA_FILE, or the system's)"},
           {"--token-file", "FILE", "The agent's token, if it has one (default: the token in HEARSAY_TOKEN)"}};
 }
 
@@ -49,8 +52,8 @@ Json Client::request(const std::string& method, const std::string& target, std::
   } catch (const std::runtime_error& error) {
     throw Failure(
         fmt::format("no agent answers at {} ({}); start one with 'hearsay agent', or give its --http "
-                    "address with --agent",
-                    to_string(agent_), error.what()));
+                    "address with --agent, after https:// if it has TLS",
+                    to_string(agent_.url.server), error.what()));
   }
   if (response.status == 200) return json;
   const std::string message =

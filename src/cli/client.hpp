@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "agent/http/client.hpp"
 #include "cli/command.hpp"
-#include "core/address.hpp"
 #include "core/text.hpp"
 
 namespace hearsay::cli {
@@ -14,7 +14,13 @@ class Client {
   static Options options();
 
   explicit Client(const Arguments& arguments);
-  explicit Client(HostPort agent) : agent_(std::move(agent)) {}
+  explicit Client(HostPort agent) : agent_{.url = {.scheme = "http", .server = std::move(agent)}} {}
+
+  [[nodiscard]] std::string origin() const { return agent_.url.origin(); }
+  /// Whether nobody on the network can read a request.
+  [[nodiscard]] bool is_private() const {
+    return agent_.url.scheme == "https" || names_loopback(agent_.url.server.host);
+  }
 
   [[nodiscard]] Json get(const std::string& target) const { return request("GET", target); }
   /// Gets the path with those of the parameters that were given, and prints the answer's warnings.
@@ -23,7 +29,7 @@ class Client {
                              std::string body = "") const;
 
  private:
-  HostPort agent_;
+  http::Remote agent_;
   std::string token_;
 };
 

@@ -2,9 +2,27 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace hearsay::cli {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{
+      demo_command(),   keygen_command(), agent_command(),   check_config_command(), members_command(),
+      status_command(), send_command(),   streams_command(), quantile_command(),     histogram_command()};
+  std::ranges::move(watch_commands(), std::back_inserter(commands));
+  commands.push_back(watch_apply_command());
+  std::ranges::move(key_commands(), std::back_inserter(commands));
+  commands.insert(commands.end(),
+                  {rtt_command(), nearest_command(), sites_command(), place_command(), lifetimes_command(),
+                   events_command(), lookup_command(), leave_command(), retire_command(),
+                   fit_regression_command(), fit_quantiles_command(), fit_clusters_command(),
+                   fit_coordinates_command(), fit_weibull_command(), replay_command(), sim_command()});
+  std::ranges::move(reference_commands(), std::back_inserter(commands));
+  return commands;
+}
 
 Options operator+(Options first, const Options& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -72,6 +72,7 @@ Json read_watch_options(const Arguments& arguments);
 
 // In commands/, one file for each.
 Command agent_command();
+Command check_config_command();
 Command demo_command();
 Command events_command();
 Command fit_clusters_command();
@@ -96,6 +97,11 @@ Command sim_command();
 Command sites_command();
 Command status_command();
 Command streams_command();
+Command watch_apply_command();
+std::vector<Command> key_commands();
+std::vector<Command> reference_commands();
 std::vector<Command> watch_commands();
+
+std::vector<Command> all_commands();
 
 }  // namespace hearsay::cli

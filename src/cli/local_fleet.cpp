@@ -38,6 +38,7 @@ LocalFleet::LocalFleet() {
     throw Failure(fmt::format("cannot create {}: {}", pattern, last_system_error()));
   folder_ = pattern;
   std::ofstream(folder_ / "fleet.key") << wire::Key::generate().to_text();
+  permissions(folder_ / "fleet.key", std::filesystem::perms::owner_read);
 }
 
 LocalFleet::~LocalFleet() {

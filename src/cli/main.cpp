@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "agent/http/url.hpp"
 #include "cli/command.hpp"
 #include "core/descriptor.hpp"
 #include "hearsay/error.hpp"
@@ -12,19 +13,6 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
-
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{demo_command(),    keygen_command(),   agent_command(),
-                                members_command(), status_command(),   send_command(),
-                                streams_command(), quantile_command(), histogram_command()};
-  std::ranges::move(watch_commands(), std::back_inserter(commands));
-  commands.insert(commands.end(),
-                  {rtt_command(), nearest_command(), sites_command(), place_command(), lifetimes_command(),
-                   events_command(), lookup_command(), leave_command(), retire_command(),
-                   fit_regression_command(), fit_quantiles_command(), fit_clusters_command(),
-                   fit_coordinates_command(), fit_weibull_command(), replay_command(), sim_command()});
-  return commands;
-}
 
 void declare(CLI::App& app, const Option& option, std::vector<std::string>& values) {
   if (option.kind == Option::Kind::kSwitch) {
@@ -53,8 +41,9 @@ int run(int argc, char** argv) {
   CLI::App app("Statistics about a fleet of machines, with no central server.", "hearsay");
   app.set_version_flag("--version", "hearsay " HEARSAY_VERSION);
   const std::map<std::string, CLI::App*> groups{
-      {"watch",
-       app.add_subcommand("watch", "Add, list, show, refit and remove the fleet's standing questions")},
+      {"watch", app.add_subcommand(
+                    "watch", "Add, list, show, refit, remove and apply the fleet's standing questions")},
+      {"keys", app.add_subcommand("keys", "Rotate the fleet's key while it runs")},
       {"fit", app.add_subcommand("fit", "Analyse a file, with no agent")}};
 
   Arguments arguments;
@@ -76,6 +65,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
   }
+  // Any user of the machine can read a command line.
+  for (char* word : std::span(argv, argc).subspan(1)) http::blot_url(word);
   if (chosen == nullptr) {
     fmt::print(stderr, "{}", app.help());
     return kBadInput;

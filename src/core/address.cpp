@@ -5,13 +5,32 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "core/text.hpp"
 #include "hearsay/error.hpp"
 
 namespace hearsay {
 
+Address Address::of_inbox(std::uint64_t number) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
+  return {.ip = Ip({bytes.data(), bytes.size()})};
+}
+
+std::uint64_t Address::inbox() const {
+  std::uint64_t number = 0;
+  std::memcpy(&number, ip.bytes().data(), sizeof number);
+  return number;
+}
+
+bool names_loopback(std::string_view host) {
+  return column_key(host) == "localhost" || host == "::1" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
+}
+
 std::string to_string(const Address& address) {
+  if (address.is_inbox()) return fmt::format("inbox:{:016x}", address.inbox());
   if (address.ip.empty()) return "unknown";
   std::array<char, INET6_ADDRSTRLEN> text{};
   inet_ntop(address.is_v6() ? AF_INET6 : AF_INET, address.ip.bytes().data(), text.data(), text.size());

@@ -14,11 +14,8 @@ namespace hearsay {
 template <class T>
 class IdMap {
  public:
-  [[nodiscard]] const T* find(NodeId id) const {
-    const std::size_t place = place_of(id);
-    return place < ids_.size() && ids_[place] == id ? &values_[place] : nullptr;
-  }
-  T* find(NodeId id) { return const_cast<T*>(std::as_const(*this).find(id)); }
+  [[nodiscard]] const T* find(NodeId id) const { return find_in(*this, id); }
+  T* find(NodeId id) { return find_in(*this, id); }
 
   /// The id must be new.
   T& insert(NodeId id, T value) {
@@ -46,6 +43,11 @@ class IdMap {
   [[nodiscard]] std::span<const T> values() const { return values_; }
 
  private:
+  static auto* find_in(auto& map, NodeId id) {
+    const std::size_t place = map.place_of(id);
+    return place < map.size() && map.ids_[place] == id ? &map.values_[place] : nullptr;
+  }
+
   // Counting has no branches to mispredict, which for so few beats a binary search.
   [[nodiscard]] std::size_t place_of(NodeId id) const {
     constexpr std::size_t kFew = 96;

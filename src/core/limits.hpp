@@ -34,6 +34,9 @@ inline constexpr std::size_t kListedNames = 32;
 inline constexpr std::size_t kQuantiles = 1000;
 inline constexpr std::size_t kGossipTopics = 32;
 inline constexpr std::size_t kReplicas = 32;
+inline constexpr std::size_t kKeys = 8;
+inline constexpr std::size_t kQueuedAlerts = 1000;
+inline constexpr std::size_t kScrapedColumns = 50;
 inline constexpr std::size_t kMetricPoints = 100'000;
 
 /// Larger values count as missing, which keeps every sum of squares finite.

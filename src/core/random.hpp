@@ -37,4 +37,7 @@ class Random {
   std::uint64_t state_;
 };
 
+/// From the operating system, for those who drive a real node.
+std::uint64_t fresh_seed();
+
 }  // namespace hearsay

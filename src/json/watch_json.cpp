@@ -88,6 +88,13 @@ Json write_watch(const WatchSpec& spec) {
   return json;
 }
 
+Json write_watch(const WatchDefinition& definition) {
+  Json json = write_watch(definition.spec);
+  if (const auto formula = definition.spec.compile().formula; formula && definition.model)
+    json["model"] = write_coefficients(*formula, *definition.model, {});
+  return json;
+}
+
 Json write_coefficients(const Formula& formula, const LinearModel& model,
                         const std::vector<DroppedFeature>& dropped) {
   Json coefficients = Json::object();

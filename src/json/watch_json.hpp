@@ -15,6 +15,7 @@ struct WatchDefinition {
 /// Fills in the defaults, and refuses unknown keys. Throws InputError.
 WatchDefinition read_watch(const Json& json);
 Json write_watch(const WatchSpec& spec);
+Json write_watch(const WatchDefinition& definition);
 
 /// `coefficients` by name, and the features that were `dropped`, with why.
 Json write_coefficients(const Formula& formula, const LinearModel& model,

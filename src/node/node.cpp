@@ -18,14 +18,7 @@ NodeId id_for(const Saved& saved, Context& context) {
 
 Overlay::Settings overlay_settings(NodeId id, const NodeConfig& config, const Saved& saved,
                                    std::span<const Acquaintance> acquaintances) {
-  check_name(config.name, "a node's name");
-  if (config.labels.size() > limits::kNodeLabels) {
-    throw InputError(fmt::format("a node has at most {} labels", limits::kNodeLabels));
-  }
-  for (const auto& [label, value] : config.labels) {
-    check_name(label, "a label");
-    check_name(value, "a label's value");
-  }
+  check(config);
   return {.self = {.contact = {id, saved.incarnation + 1, config.address},
                    .name = config.name,
                    .labels = config.labels},
@@ -49,6 +42,17 @@ auto with_first(const Use& use, Part& part, Others&... others) {
 
 }  // namespace
 
+void check(const NodeConfig& config) {
+  check_name(config.name, "a node's name");
+  if (config.labels.size() > limits::kNodeLabels) {
+    throw InputError(fmt::format("a node has at most {} labels", limits::kNodeLabels));
+  }
+  for (const auto& [label, value] : config.labels) {
+    check_name(label, "a label");
+    check_name(value, "a label's value");
+  }
+}
+
 Node::Node(const NodeConfig& config, const Saved& saved, Context& context,
            std::span<const Acquaintance> acquaintances)
     : env_(id_for(saved, context), config.profile, context),
@@ -57,6 +61,7 @@ Node::Node(const NodeConfig& config, const Saved& saved, Context& context,
           saved.lives, [this](const wire::Query& query) { return answer(query); }, config.other_monitor),
       insistent_(fleet_),
       members_(fleet_, insistent_, config.retire_after),
+      keys_(fleet_, insistent_),
       watches_(fleet_),
       desk_(fleet_, watches_, insistent_),
       store_(env_, fleet_.overlay.peers.self().row_labels(), config.most_series),

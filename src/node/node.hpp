@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "node/key_desk.hpp"
 #include "node/members.hpp"
 #include "node/places/place_desk.hpp"
 #include "node/streams/intake.hpp"
@@ -27,6 +28,9 @@ struct NodeConfig {
   GossipMode gossip_mode = GossipMode::kPushPull;
   MonitorFactory other_monitor;  ///< If set, every watch runs on this algorithm. All nodes must agree.
 };
+
+/// Throws InputError for a bad name or label.
+void check(const NodeConfig& config);
 
 /// What a node needs again after a restart. wire/codec.hpp has the rules for changing it.
 struct Saved {
@@ -76,6 +80,7 @@ class Node : Pinned {
   Members& members() { return members_; }
   WatchSet& watches() { return watches_; }
   [[nodiscard]] const WatchSet& watches() const { return watches_; }
+  KeyDesk& keys() { return keys_; }
   WatchDesk& desk() { return desk_; }
   Intake& intake() { return intake_; }
   [[nodiscard]] const SeriesStore& store() const { return store_; }
@@ -93,6 +98,7 @@ class Node : Pinned {
   Fleet fleet_;
   Insistent insistent_;
   Members members_;
+  KeyDesk keys_;
   WatchSet watches_;
   WatchDesk desk_;
   SeriesStore store_;

@@ -2,6 +2,7 @@
 
 #include "protocols/actuary.hpp"
 #include "protocols/gossip.hpp"
+#include "protocols/keyring.hpp"
 #include "protocols/surveyor.hpp"
 #include "protocols/watch/monitor.hpp"
 
@@ -15,6 +16,7 @@ struct Fleet : Pinned {
       : env(environment),
         overlay(env, settings),
         registry(overlay, saved),
+        keyring(overlay, registry, settings.key),
         collect(overlay, answer_locally),
         census(overlay, registry, collect),
         gossip(overlay, census, answer_locally),
@@ -30,6 +32,7 @@ struct Fleet : Pinned {
   Env& env;
   Overlay overlay;
   Registry registry;
+  Keyring keyring;
   Collect collect;
   Census census;
   Gossip gossip;

@@ -58,7 +58,23 @@ Link::Link(Env& env, std::uint32_t incarnation, const std::optional<wire::Key>& 
       header_{.sender = env.self(),
               .incarnation = incarnation,
               .boot = static_cast<std::uint32_t>(env.random()()) | 1U},
-      sealer_(key) {}
+      sealer_(key ? std::span(&*key, 1) : std::span<const wire::Key>()) {}
+
+void Link::set_keys(std::span<const wire::Key> keys) {
+  sealer_ = wire::Sealer(keys);
+  std::erase_if(other_keys_, [&](const auto& entry) {
+    return std::ranges::count(keys, entry.second, &wire::Key::wire_id) == 0;
+  });
+}
+
+void Link::note_key(const wire::Header& header) {
+  if (header.is_courtesy || header.key == sealer_.first_key()) {
+    other_keys_.erase(header.sender);
+    return;
+  }
+  if (other_keys_.size() >= kMaxChannels) other_keys_.clear();
+  other_keys_[header.sender] = header.key;
+}
 
 Link::Errand& Link::errand(NodeId peer) {
   const auto found = std::ranges::find(errands_, peer, &Errand::peer);
@@ -177,6 +193,7 @@ void Link::receive(const Address& from, std::string_view datagram) {
     reject(from, wire::Rejection::kMalformed);
     return;
   }
+  note_key(header);
   std::string_view loose = frame->loose;
   if (header.sender == env_.self()) {
     const auto message = loose.empty() ? std::nullopt : take(from, loose);
@@ -380,6 +397,9 @@ void Link::emit(const Channel& channel, Transfer* transfer, const Outbox::Segmen
 void Link::transmit(const wire::Contact& to, const wire::Frame& frame, wire::Purpose purpose) {
   ++header_.counter;
   header_.to_anyone = to.id == NodeId{};
+  const auto other_key = other_keys_.find(to.id);
+  header_.is_courtesy = other_key != other_keys_.end() && other_key->second != sealer_.first_key();
+  if (header_.is_courtesy) header_.key = other_key->second;
   std::string datagram = wire::Sealer::blank(kFrameOverhead + frame.segment.size() + frame.loose.size());
   wire::append_encoded(datagram, frame);
   sealer_.seal(datagram, header_, to.id);

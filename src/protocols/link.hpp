@@ -24,6 +24,9 @@ class Link : Pinned {
  public:
   Link(Env& env, std::uint32_t incarnation, const std::optional<wire::Key>& key);
 
+  /// The first is used, except with a peer that uses another of them, as one that missed a rotation does.
+  void set_keys(std::span<const wire::Key> keys);
+
   /// In order and acknowledged. The peer must have been heard from.
   void send(NodeId peer, const wire::Message& message);
   /// Once, with no promise. The peer must have been heard from.
@@ -117,6 +120,7 @@ class Link : Pinned {
   Transfer& transfer(const Channel& channel);
   Transfer* find_transfer(NodeId peer);
   Channel* admit(const wire::Contact& sender, const wire::Header& header, const wire::Frame& frame);
+  void note_key(const wire::Header& header);
   void make_room();
   void start_session(Channel& channel, std::uint32_t number);
   void receive_in_session(Channel& channel, const wire::Frame& frame);
@@ -137,6 +141,7 @@ class Link : Pinned {
   NodeId timed_{};
   Time last_sent_ = kLongAgo;
   wire::Sealer sealer_;
+  std::map<NodeId, std::uint16_t> other_keys_;
   Traffic traffic_;
   // Above the number of every forgotten session, so that a peer that remembers one learns that it has ended.
   std::uint32_t first_session_ = 1;

@@ -48,7 +48,7 @@ Surveyor::Surveyor(Overlay& overlay, const std::optional<wire::Location>& saved)
       locator_(locator_from(saved.value_or(wire::Location{wire::Spot::of(Coordinate()), 1000}), env_.self())),
       wait_(env_.profile().probe_first),
       walk_timer_(env_, [this] { walk(); }) {
-  if (!overlay.ring.discovers()) return;
+  if (!overlay.ring.discovers() || overlay.peers.self().contact.address.is_inbox()) return;
   overlay.ring.checking.listen([this](const wire::Contact& peer) { probe(peer, false); });
   const auto start_walking = [this] {
     if (walk_timer_.due() == kNever) walk_timer_.after(env_.random().jitter(wait_));

@@ -6,9 +6,9 @@ namespace hearsay::sim {
 namespace {
 
 // Made at build time from web/report.html, web/report.js and Chart.js.
-constexpr std::string_view kPage{
-#include "report_page.inc"
-};
+constexpr std::string_view kPage
+#include "report.html.inc"
+    ;
 constexpr std::string_view kSlot = "@REPORT@";
 
 }  // namespace

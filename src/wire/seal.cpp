@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -28,6 +29,7 @@ constexpr Slot kIncarnation{11, 4};
 constexpr Slot kBoot{15, 4};
 constexpr Slot kCounter{19, 5};
 constexpr std::uint64_t kToAnyone = 0x80;
+constexpr std::uint64_t kCourtesy = 0x40;
 
 void put(std::string& datagram, Slot slot, std::uint64_t value) {
   std::memcpy(&datagram[slot.offset], &value, slot.size);
@@ -44,6 +46,13 @@ const unsigned char* raw(const void* bytes) { return static_cast<const unsigned 
 
 void start_sodium() {
   if (sodium_init() < 0) throw Failure("libsodium could not start");
+}
+
+auto digest_of(const Key& key) {
+  start_sodium();
+  std::array<unsigned char, crypto_generichash_BYTES_MIN> digest{};
+  crypto_generichash(digest.data(), digest.size(), key.bytes.data(), key.bytes.size(), nullptr, 0);
+  return digest;
 }
 
 std::uint64_t checksum(std::string_view datagram, NodeId recipient) {
@@ -74,6 +83,22 @@ std::string Key::to_text() const {
                            sodium_base64_VARIANT_ORIGINAL);
 }
 
+std::string Key::fingerprint() const {
+  std::array<char, kFingerprintLength + 1> text{};
+  return sodium_bin2hex(text.data(), text.size(), digest_of(*this).data(), kFingerprintLength / 2);
+}
+
+std::uint16_t Key::wire_id() const {
+  const auto digest = digest_of(*this);
+  return static_cast<std::uint16_t>((((digest[0] * 256U) + digest[1]) % 65535U) + 1U);
+}
+
+bool Key::merge_encoded(std::string_view text) {
+  const auto key = from_text(text);
+  if (key) *this = *key;
+  return key.has_value();
+}
+
 bool same_secret(std::string_view a, std::string_view b) {
   return a.size() == b.size() && sodium_memcmp(a.data(), b.data(), a.size()) == 0;
 }
@@ -84,13 +109,14 @@ std::string_view to_string(Rejection rejection) {
   return kNames.at(static_cast<std::size_t>(rejection));
 }
 
-Sealer::Sealer(const std::optional<Key>& key) : key_(key) {
-  if (!key) return;
-  start_sodium();
-  std::array<unsigned char, crypto_generichash_BYTES_MIN> digest{};
-  crypto_generichash(digest.data(), digest.size(), key->bytes.data(), key->bytes.size(), nullptr, 0);
-  // 0 stands for no key.
-  key_id_ = static_cast<std::uint16_t>((((digest[0] * 256U) + digest[1]) % 65535U) + 1U);
+Sealer::Sealer(std::span<const Key> keys) {
+  keys_.reserve(keys.size());
+  for (const Key& key : keys) keys_.emplace_back(key.wire_id(), key);
+}
+
+const Key* Sealer::find(std::uint16_t id) const {
+  const auto found = std::ranges::find(keys_, id, &std::pair<std::uint16_t, Key>::first);
+  return found == keys_.end() ? nullptr : &found->second;
 }
 
 NodeId Sealer::sender_of(std::string_view datagram) {
@@ -106,16 +132,18 @@ std::string Sealer::blank(std::size_t payload_bytes) {
 void Sealer::seal(std::string& datagram, const Header& header, NodeId recipient) const {
   const std::size_t size = datagram.size() - kHeaderBytes;
   datagram.append(kTagBytes, '\0');
-  put(datagram, kVersion, kProtocolVersion | (header.to_anyone ? kToAnyone : 0));
-  put(datagram, kKeyId, key_id_);
+  put(datagram, kVersion,
+      kProtocolVersion | (header.to_anyone ? kToAnyone : 0) | (header.is_courtesy ? kCourtesy : 0));
+  const std::uint16_t key_id = header.is_courtesy ? header.key : first_key();
+  put(datagram, kKeyId, key_id);
   put(datagram, kSender, bits(header.sender));
   put(datagram, kIncarnation, header.incarnation);
   put(datagram, kBoot, header.boot);
   put(datagram, kCounter, header.counter);
-  if (key_) {
+  if (const Key* key = find(key_id)) {
     crypto_aead_xchacha20poly1305_ietf_encrypt(
         raw(&datagram[kHeaderBytes]), nullptr, raw(&datagram[kHeaderBytes]), size, raw(&recipient),
-        sizeof recipient, nullptr, raw(datagram.data()), key_->bytes.data());
+        sizeof recipient, nullptr, raw(datagram.data()), key->bytes.data());
   } else {
     put(datagram, {kHeaderBytes + size, 8}, checksum(datagram, recipient));
   }
@@ -123,21 +151,27 @@ void Sealer::seal(std::string& datagram, const Header& header, NodeId recipient)
 
 std::variant<Opened, Rejection> Sealer::open(std::string_view datagram, NodeId self, Room& room) const {
   if (datagram.size() < kOverhead || datagram.size() > limits::kDatagramBytes) return Rejection::kMalformed;
-  if ((get(datagram, kVersion) & ~kToAnyone) != kProtocolVersion) return Rejection::kUnknownVersion;
-  if (get(datagram, kKeyId) != key_id_) return Rejection::kWrongKey;
+  if ((get(datagram, kVersion) & ~(kToAnyone | kCourtesy)) != kProtocolVersion)
+    return Rejection::kUnknownVersion;
+  const auto key_id = static_cast<std::uint16_t>(get(datagram, kKeyId));
+  const Key* key = find(key_id);
+  if (key == nullptr && (key_id != 0 || !keys_.empty())) return Rejection::kWrongKey;
 
-  const Opened opened{.header = {.sender = NodeId{get(datagram, kSender)},
-                                 .incarnation = static_cast<std::uint32_t>(get(datagram, kIncarnation)),
-                                 .boot = static_cast<std::uint32_t>(get(datagram, kBoot)),
-                                 .counter = get(datagram, kCounter),
-                                 .to_anyone = (get(datagram, kVersion) & kToAnyone) != 0},
-                      .payload = {key_ ? room.data() : &datagram[kHeaderBytes], datagram.size() - kOverhead}};
+  const Opened opened{
+      .header = {.sender = NodeId{get(datagram, kSender)},
+                 .incarnation = static_cast<std::uint32_t>(get(datagram, kIncarnation)),
+                 .boot = static_cast<std::uint32_t>(get(datagram, kBoot)),
+                 .counter = get(datagram, kCounter),
+                 .to_anyone = (get(datagram, kVersion) & kToAnyone) != 0,
+                 .key = key_id,
+                 .is_courtesy = (get(datagram, kVersion) & kCourtesy) != 0},
+      .payload = {key != nullptr ? room.data() : &datagram[kHeaderBytes], datagram.size() - kOverhead}};
   const NodeId recipient = opened.header.to_anyone ? NodeId{} : self;
-  const bool genuine = key_
+  const bool genuine = key != nullptr
                            ? crypto_aead_xchacha20poly1305_ietf_decrypt(
                                  raw(room.data()), nullptr, nullptr, raw(&datagram[kHeaderBytes]),
                                  datagram.size() - kHeaderBytes, raw(&recipient), sizeof recipient,
-                                 raw(datagram.data()), key_->bytes.data()) == 0
+                                 raw(datagram.data()), key->bytes.data()) == 0
                            : get(datagram, {datagram.size() - kTagBytes, 8}) == checksum(datagram, recipient);
   if (!genuine) return Rejection::kMisaddressed;
   return opened;

@@ -3,9 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/id.hpp"
 #include "core/limits.hpp"
@@ -22,6 +24,15 @@ struct Key {
   /// Reads the base64 that `to_text` writes.
   static std::optional<Key> from_text(std::string_view text);
   [[nodiscard]] std::string to_text() const;
+
+  static constexpr std::size_t kFingerprintLength = 12;
+  /// Names the key to people, and gives nothing away.
+  [[nodiscard]] std::string fingerprint() const;
+  /// Names it in a datagram. Never 0, which stands for no key.
+  [[nodiscard]] std::uint16_t wire_id() const;
+
+  [[nodiscard]] std::string encode() const { return to_text(); }
+  bool merge_encoded(std::string_view text);
 };
 
 /// Compares secrets in a time that does not depend on where they differ.
@@ -35,6 +46,8 @@ struct Header {
   std::uint32_t boot = 0;
   std::uint64_t counter = 0;  ///< 40 bits.
   bool to_anyone = false;     ///< For a seed, whose id the sender does not know yet.
+  std::uint16_t key = 0;
+  bool is_courtesy = false;  ///< The key is the recipient's choice, and not the sender's.
 };
 
 /// Why a datagram or message was dropped.
@@ -63,7 +76,10 @@ class Sealer {
 
   using Room = std::array<char, limits::kDatagramBytes>;
 
-  explicit Sealer(const std::optional<Key>& key);
+  /// The first key seals, and any opens.
+  explicit Sealer(std::span<const Key> keys);
+
+  [[nodiscard]] std::uint16_t first_key() const { return keys_.empty() ? 0 : keys_.front().first; }
 
   /// Unproven, and 0 if the datagram is too short.
   static NodeId sender_of(std::string_view datagram);
@@ -75,8 +91,9 @@ class Sealer {
                                                      Room& room) const;
 
  private:
-  std::optional<Key> key_;
-  std::uint16_t key_id_ = 0;
+  [[nodiscard]] const Key* find(std::uint16_t id) const;
+
+  std::vector<std::pair<std::uint16_t, Key>> keys_;
 };
 
 }  // namespace hearsay::wire

@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -17,3 +18,9 @@ def data():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("the public data sets are absent; point HEARSAY_DATA at them (see docs/testing.md)")
     return DATA
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as made:
+        yield made

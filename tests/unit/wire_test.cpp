@@ -65,7 +65,7 @@ TEST(Codec, DamagedMessagesAreRefusedOrReadAsValidOnes) {
 }
 
 TEST(Seal, HidesThePayloadAndOpensOnlyForItsRecipientWithItsKey) {
-  const Sealer sealer(Key::generate());
+  const Sealer sealer(std::array{Key::generate()});
   const std::string datagram = sealed(sealer, "a secret payload");
   EXPECT_THAT(datagram, testing::Not(testing::HasSubstr("secret")));
   Sealer::Room room{};
@@ -73,13 +73,13 @@ TEST(Seal, HidesThePayloadAndOpensOnlyForItsRecipientWithItsKey) {
   EXPECT_EQ(opened.payload, "a secret payload");
   EXPECT_EQ(opened.header.counter, 5U);
   EXPECT_EQ(rejection(sealer, datagram, NodeId{9}), Rejection::kMisaddressed);
-  EXPECT_EQ(rejection(Sealer(std::nullopt), datagram), Rejection::kWrongKey);
-  EXPECT_EQ(rejection(sealer, sealed(Sealer(std::nullopt), "x")), Rejection::kWrongKey);
+  EXPECT_EQ(rejection(Sealer({}), datagram), Rejection::kWrongKey);
+  EXPECT_EQ(rejection(sealer, sealed(Sealer({}), "x")), Rejection::kWrongKey);
   EXPECT_EQ(rejection(sealer, "\x02"s + datagram.substr(1)), Rejection::kUnknownVersion);
 }
 
 TEST(Seal, RefusesEveryChangedBit) {
-  const Sealer sealer(Key::generate());
+  const Sealer sealer(std::array{Key::generate()});
   const std::string datagram = sealed(sealer, "payload");
   for (std::size_t bit = 0; bit < 8 * datagram.size(); ++bit) {
     std::string changed = datagram;

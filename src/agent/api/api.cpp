@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/api/cache.hpp"
+#include "agent/api/keys.hpp"
 #include "agent/api/lifetimes.hpp"
 #include "agent/api/otlp.hpp"
+#include "agent/api/pages.hpp"
 #include "agent/api/places.hpp"
+#include "agent/api/prometheus.hpp"
 #include "agent/api/streams.hpp"
 #include "agent/api/upload.hpp"
 #include "agent/api/views.hpp"
@@ -75,6 +79,8 @@ struct Route {
 
 constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/healthz", false, [](const Call& call) { call.reply(Json{{"status", "listening"}}); }},
+    {"GET", "/metrics", false, get_agent_metrics},
+    {"GET", "/metrics/fleet", false, get_fleet_metrics},
     {"GET", "/v1/status", false, [](const Call& call) { call.reply(status_view(call.node, call.host)); }},
     {"GET", "/v1/members", false,
      [](const Call& call) {
@@ -116,6 +122,11 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"GET", "/v1/nearest", false, get_nearest},
     {"GET", "/v1/sites", false, get_sites},
     {"GET", "/v1/placement", false, get_placement},
+    {"GET", "/v1/coordinates", false, get_coordinates},
+    {"GET", "/v1/keys", false, list_keys},
+    {"POST", "/v1/keys", true, install_key},
+    {"POST", "/v1/keys/*/use", true, use_key},
+    {"DELETE", "/v1/keys/*", true, remove_key},
 });
 
 void route(Host& host, const http::Request& request, const http::Respond& respond) {
@@ -147,7 +158,14 @@ void route(Host& host, const http::Request& request, const http::Respond& respon
 void handle(Host& host, const http::Request& request, const http::Respond& respond) {
   refuse_on_error(respond, [&] {
     if (host.is_stopping()) throw Failure("this agent is stopping");
-    route(host, request, respond);
+    const bool reads = request.method == "GET" || request.method == "HEAD";
+    if (auto file = reads ? static_file(request.target) : std::nullopt) {
+      respond(std::move(*file));
+    } else if (reads && request.header("cache-control") == "max-stale") {
+      host.cache().respond(request.target, host.config().node.profile.table_check, respond);
+    } else {
+      route(host, request, respond);
+    }
   });
 }
 

@@ -11,6 +11,8 @@
 /// The HTTP API, apart from sockets. docs/http.md describes it for users.
 namespace hearsay::api {
 
+class Cache;
+
 /// What the API needs of the agent.
 class Host {
  public:
@@ -22,7 +24,11 @@ class Host {
   virtual void call(const std::function<void(Node&)>& action) = 0;
   /// Runs at the end of the current call into the node, once its changes are on the disk.
   virtual void after_commit(std::function<void()> action) = 0;
+  /// Runs soon, outside any call into the node.
+  virtual void defer(std::function<void()> action) = 0;
   virtual void stop() = 0;
+  virtual Cache& cache() = 0;
+  [[nodiscard]] virtual Json alerting() const = 0;
   virtual EventLog& events() = 0;
   virtual ingest::OtlpReceiver& otlp() = 0;
   /// Nothing if the agent does not listen for it.
@@ -33,8 +39,9 @@ class Host {
   [[nodiscard]] virtual bool is_stopping() const = 0;
 };
 
-/// Refuses a request that lacks the token or, where there is none, that a web page elsewhere could have made.
-std::optional<http::Response> screen(const http::Request& request, const std::string& token);
+/// Refuses a request that lacks a token that allows it or, where there is none, that a web page elsewhere
+/// could have made.
+std::optional<http::Response> screen(const http::Request& request, const AgentConfig& config);
 
 void handle(Host& host, const http::Request& request, const http::Respond& respond);
 

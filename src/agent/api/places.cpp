@@ -153,6 +153,24 @@ void get_sites(const Call& call) {
                               : call.node.places().sites(theta_of(call.target), done);
 }
 
+void get_coordinates(const Call& call) {
+  call.target.expect_only({"within"});
+  call.node.places().sites(theta_of(call.target), call.reply.with<Geography>([](const Geography& geography) {
+    Json nodes = Json::array();
+    for (const wire::Located& node : geography.nodes) {
+      const Coordinate coordinate = node.location.coordinate();
+      nodes.push_back({{"node", node.peer.name},
+                       {"site", nullptr},
+                       {"position", coordinate.position},
+                       {"height", coordinate.height}});
+    }
+    for (const Site& site : geography.map.sites) {
+      for (const std::size_t part : site.parts) nodes[part]["site"] = site.name;
+    }
+    return finish({{"nodes", nodes}}, {}, count_unsettled(geography.nodes), geography.coverage);
+  }));
+}
+
 void get_placement(const Call& call) {
   const http::Target& target = call.target;
   target.expect_only({"replicas", "key", "distinct", "where", "within"});

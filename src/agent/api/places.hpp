@@ -8,6 +8,7 @@ namespace hearsay::api {
 void get_round_trip(const Call& call);
 void get_nearest(const Call& call);
 void get_sites(const Call& call);
+void get_coordinates(const Call& call);
 void get_placement(const Call& call);
 
 }  // namespace hearsay::api

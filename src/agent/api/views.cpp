@@ -1,5 +1,7 @@
 #include "agent/api/views.hpp"
 
+#include <absl/time/clock.h>
+
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -160,6 +162,8 @@ Json status_view(const Node& node, api::Host& host) {
             {"incarnation", overlay.link.incarnation()},
             {"address", to_string(self.contact.address)},
             {"labels", self.labels},
+            {"version", config.version},
+            {"time", format_time(absl::Now())},
             {"profile", config.profile},
             {"encrypted", config.node.key.has_value()},
             {"uptime_s", in_seconds(fleet.env.uptime())},
@@ -179,13 +183,15 @@ Json status_view(const Node& node, api::Host& host) {
   }
   const wire::Location location = fleet.surveyor.location();
   const Coordinate coordinate = location.coordinate();
-  json["coordinate"] = {{"position", coordinate.position},
-                        {"shortcut", coordinate.shortcut},
-                        {"height", coordinate.height},
-                        {"error", coordinate.error},
-                        {"samples", location.samples}};
+  if (!self.contact.address.is_inbox())
+    json["coordinate"] = {{"position", coordinate.position},
+                          {"shortcut", coordinate.shortcut},
+                          {"height", coordinate.height},
+                          {"error", coordinate.error},
+                          {"samples", location.samples}};
   json["series"] = {
       {"held", node.store().size()}, {"limit", node.store().most_series()}, {"bytes", node.store().bytes()}};
+  json["alerts"] = host.alerting();
   add_tallies(json, "otlp", host.otlp().tallies());
   if (const auto statsd = host.statsd()) {
     json["statsd"] = to_string(statsd->first);

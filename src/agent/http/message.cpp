@@ -13,7 +13,12 @@
 #include "table/input.hpp"
 
 namespace hearsay::http {
-namespace {
+
+std::string lower_case(std::string_view name) {
+  std::string lower(name);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
 
 std::string unescape(std::string_view text, char plus) {
   std::string plain;
@@ -33,8 +38,6 @@ std::string unescape(std::string_view text, char plus) {
   }
   return plain;
 }
-
-}  // namespace
 
 std::string Request::plain_body() const {
   const std::string coding = column_key(header("content-encoding"));

@@ -29,6 +29,7 @@ struct Response {
   unsigned status = 200;
   std::string body;
   std::string content_type = "application/json";
+  std::map<std::string, std::string> headers;  ///< Of one that was received, with names in lower case.
 };
 
 using Respond = std::function<void(Response)>;
@@ -53,6 +54,9 @@ struct Target {
 
 /// Makes any text one segment of a path, or one value of a query.
 std::string escape(std::string_view text);
+/// `plus` is what a plus sign stands for. Throws InputError.
+std::string unescape(std::string_view text, char plus);
+std::string lower_case(std::string_view name);
 
 Response error_response(unsigned status, std::string_view message);
 

@@ -1,8 +1,7 @@
 #include "agent/http/server.hpp"
 
-#include "agent/asio.hpp"
+#include "agent/http/stream.hpp"
 
-#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -23,35 +22,39 @@ constexpr Duration kDrainTime = 2s;
 
 Request head_of(const beast::request<beast::string_body>& message) {
   Request request{.method = std::string(message.method_string()), .target = std::string(message.target())};
-  for (const auto& field : message) {
-    std::string name(field.name_string());
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    request.headers[name] = std::string(field.value());
-  }
+  for (const auto& field : message)
+    request.headers[lower_case(std::string(field.name_string()))] = std::string(field.value());
   return request;
 }
 
-// Beast's operations are expanded once for each type of handler, so they all get this one.
-using Step = std::function<void(const ErrorCode&, std::size_t)>;
-
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, std::shared_ptr<const Server::Handlers> handlers)
-      : socket_(std::move(socket)), deadline_(socket_.get_executor()), handlers_(std::move(handlers)) {}
+  Connection(tcp::socket socket, Tls tls, std::shared_ptr<const Server::Handlers> handlers)
+      : stream_(std::move(socket), std::move(tls)),
+        deadline_(stream_.get_executor()),
+        handlers_(std::move(handlers)) {}
 
+  void start(bool is_one_too_many) {
+    if (!is_one_too_many) {
+      stream_.has_tls() ? stream_.greet_client(then(&Connection::read_head, kHeaderTime)) : read_head();
+    } else if (!stream_.has_tls()) {
+      refuse(error_response(503, fmt::format("this agent has {} connections already", limits::kConnections)));
+    }
+  }
+
+ private:
   void read_head() {
     parser_ = std::make_unique<beast::request_parser<beast::string_body>>();
     parser_->body_limit(limits::kBodyBytes);
-    async_read_header(socket_, buffer_, *parser_, then(&Connection::screen, kHeaderTime));
+    async_read_header(stream_, buffer_, *parser_, then(&Connection::screen, kHeaderTime));
   }
 
   void refuse(Response response) { write(std::move(response), false); }
 
- private:
   Step then(void (Connection::*next)(), Duration time_allowed) {
     deadline_.expires_after(time_allowed);
     deadline_.async_wait([weak = weak_from_this()](ErrorCode error) {
-      if (const auto self = weak.lock(); self && !error) std::ignore = self->socket_.close(error);
+      if (const auto self = weak.lock(); self && !error) std::ignore = self->stream_.socket().close(error);
     });
     return [self = shared_from_this(), next](const ErrorCode& error, std::size_t /*bytes*/) {
       self->deadline_.cancel();
@@ -78,13 +81,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
       refuse(std::move(*refusal));
     } else if (boost::beast::iequals(head.header("expect"), "100-continue")) {
       constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
-      async_write(socket_, asio::buffer(kContinue), then(&Connection::read_body, kHeaderTime));
+      async_write(stream_, asio::buffer(kContinue), then(&Connection::read_body, kHeaderTime));
     } else {
       read_body();
     }
   }
 
-  void read_body() { async_read(socket_, buffer_, *parser_, then(&Connection::dispatch, kBodyTime)); }
+  void read_body() { async_read(stream_, buffer_, *parser_, then(&Connection::dispatch, kBodyTime)); }
 
   void dispatch() {
     Request request = head_of(parser_->get());
@@ -99,20 +102,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_.result(response.status);
     response_.set(beast::field::content_type, response.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : response.headers) response_.set(name, value);
     if (response.status == 401) response_.set(beast::field::www_authenticate, "Bearer");
     response_.keep_alive(keep_alive);
     response_.body() = std::move(response.body);
     if (response.content_type == "application/json") response_.body() += '\n';
     response_.prepare_payload();
     if (parser_ && parser_->get().method() == beast::verb::head) response_.body().clear();
-    async_write(socket_, response_,
+    async_write(stream_, response_,
                 then(keep_alive ? &Connection::read_head : &Connection::hang_up, kBodyTime));
   }
 
   // Closing with unread data would reset the connection, and the client would miss the response.
   void hang_up() {
     ErrorCode ignored;
-    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    std::ignore = stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
     drain_until_ = asio::steady_timer::clock_type::now() + kDrainTime;
     drain();
   }
@@ -120,10 +124,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void drain() {
     if (asio::steady_timer::clock_type::now() > drain_until_) return;
     buffer_.clear();
-    socket_.async_read_some(buffer_.prepare(64 * limits::kKiB), then(&Connection::drain, kDrainTime));
+    stream_.async_read_some(buffer_.prepare(64 * limits::kKiB), then(&Connection::drain, kDrainTime));
   }
 
-  tcp::socket socket_;
+  Stream stream_;
   asio::steady_timer deadline_;
   std::shared_ptr<const Server::Handlers> handlers_;
   boost::beast::flat_buffer buffer_;
@@ -152,31 +156,20 @@ struct Server::Listener {
       std::ignore = socket.set_option(tcp::no_delay(true), error);
       // Each connection holds the handlers, which therefore count them.
       const bool full = static_cast<std::size_t>(handlers.use_count()) > limits::kConnections;
-      const auto connection = std::make_shared<Connection>(std::move(socket), handlers);
-      if (full) {
-        connection->refuse(
-            error_response(503, fmt::format("this agent has {} connections already", limits::kConnections)));
-      } else {
-        connection->read_head();
-      }
+      std::make_shared<Connection>(std::move(socket), tls, handlers)->start(full);
       accept();
     });
   }
 
   tcp::acceptor acceptor;
   asio::steady_timer pause;
+  Tls tls;
   std::shared_ptr<const Handlers> handlers;
 };
 
-Server::Server(asio::io_context& loop, const HostPort& where, bool may_be_public, Handlers handlers)
+Server::Server(asio::io_context& loop, const HostPort& where, Handlers handlers)
     : listener_(std::make_shared<Listener>(loop, std::move(handlers))) {
   const tcp::endpoint endpoint = resolve_local<tcp>(loop, where);
-  if (!may_be_public && !endpoint.address().is_loopback()) {
-    throw InputError(
-        fmt::format("--http {} is beyond loopback, which needs a token: run 'hearsay keygen > token' and "
-                    "add --token-file token",
-                    to_string(where)));
-  }
   try {
     listener_->acceptor = tcp::acceptor(loop, endpoint);
   } catch (const boost::system::system_error& error) {
@@ -184,6 +177,8 @@ Server::Server(asio::io_context& loop, const HostPort& where, bool may_be_public
   }
   listener_->accept();
 }
+
+void Server::set_tls(Tls tls) { listener_->tls = std::move(tls); }
 
 Address Server::address() const { return address_of(listener_->acceptor.local_endpoint()); }
 

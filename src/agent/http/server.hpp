@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "agent/http/message.hpp"
+#include "agent/http/tls.hpp"
 #include "core/address.hpp"
 
 namespace boost::asio {
@@ -13,7 +14,7 @@ class io_context;
 
 namespace hearsay::http {
 
-/// An HTTP/1.1 server of JSON on the agent's event loop. Slow clients time out and hold up nobody.
+/// An HTTP/1.1 server on the agent's event loop. Slow clients time out and hold up nobody.
 class Server {
  public:
   struct Handlers {
@@ -23,10 +24,11 @@ class Server {
     std::function<void(const Request&, Respond)> handle;
   };
 
-  /// Throws InputError if the address is beyond loopback and `may_be_public` is false, and Failure if it is
-  /// taken.
-  Server(boost::asio::io_context& loop, const HostPort& where, bool may_be_public, Handlers handlers);
+  /// Throws Failure if the address is taken.
+  Server(boost::asio::io_context& loop, const HostPort& where, Handlers handlers);
 
+  /// For connections from now on. Null turns it off.
+  void set_tls(Tls tls);
   [[nodiscard]] Address address() const;
 
  private:

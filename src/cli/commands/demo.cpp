@@ -53,6 +53,7 @@ class Demo {
  public:
   Demo(const Arguments& arguments, Json definition, const Rule& rule)
       : narrates_(!arguments.has("--json")),
+        stays_(arguments.has("--stay")),
         definition_(std::move(definition)),
         rule_(rule),
         data_(load(arguments, rule)) {
@@ -69,17 +70,21 @@ class Demo {
   }
 
   Json run() {
-    for (std::size_t agent = 1; agent <= kAgents; ++agent) fleet_.add_agent(fmt::format("site-{}", agent));
+    for (std::size_t agent = 1; agent <= kAgents; ++agent) fleet_.add_agent(fmt::format("plant-{}", agent));
     const auto everyone_counted = [](const Json& list) { return list.at("coverage").at("nodes") == kAgents; };
     if (!await([&] { return count_agents(everyone_counted) == kAgents; }, 20s))
       throw Failure("the agents did not find each other");
     say(fmt::format("{} agent processes are up on loopback, encrypted, with no server.", kAgents));
+    result_["page"] = fleet_.agents().front().origin() + "/";
+    say(fmt::format("Each has a web page, such as {}{}", plain(result_, "page"),
+                    stays_ ? "" : " (--stay keeps them up)"));
     std::ignore = any().request("PUT", kWatch, dump(definition_));
     say(fmt::format("Watching {} over each agent's last {} rows, with automatic refit.\n",
                     plain(definition_, "rule"), window_));
 
     for (std::size_t batch = 0; (batch + 1) * window_ * kAgents <= data_.lines.size(); ++batch) play(batch);
     account();
+    if (stays_) stay();
     return result_;
   }
 
@@ -128,7 +133,20 @@ class Demo {
                        plain(watch.at("model"), "coefficients"));
   }
 
-  void play(std::size_t batch) {
+  // The batches come round again, so the model goes on drifting and being refitted.
+  void stay() {
+    say(
+        fmt::format("\nThe agents stay up, with new rows every 10 s, until Ctrl-C. Open {}, or try:\n"
+                    "  hearsay watch show demo --agent {}",
+                    plain(result_, "page"), fleet_.agents().front().origin()));
+    const std::size_t batches = data_.lines.size() / window_ / kAgents;
+    for (std::size_t tick = 1; interrupted == 0; ++tick) {
+      std::this_thread::sleep_for(100ms);
+      if (tick % 100 == 0 && interrupted == 0) send((batches - 1 + (tick / 100)) % batches);
+    }
+  }
+
+  void send(std::size_t batch) {
     for (std::size_t agent = 0; agent < kAgents; ++agent) {
       std::string body = data_.header;
       for (std::size_t row = 0; row < window_; ++row)
@@ -137,6 +155,10 @@ class Demo {
       std::ignore = fleet_.agents()[agent].request(
           "POST", path_of("streams", rule_.sources.front().stream) + "/rows", body);
     }
+  }
+
+  void play(std::size_t batch) {
+    send(batch);
     if (batch == 0) {
       const Json watch = any().request("POST", std::string(kWatch) + "/refit");
       note(batch, "fitted", watch, describe_model(watch));
@@ -174,7 +196,8 @@ class Demo {
     };
     line(bytes["watch"] + bytes["alert"],
          "for the watch: reports, confirmations, alerts and automatic refits");
-    line(bytes["liveness"] + bytes["ring"] + bytes["tree"] + bytes["rules"],
+    line(bytes["liveness"] + bytes["ring"] + bytes["fingers"] + bytes["coordinates"] + bytes["tree"] +
+             bytes["rules"],
          "to form the fleet and keep it up");
     line(bytes["query"], "to answer this demo's own questions");
     say(fmt::format("Sending the rows to a server would have taken {}.",
@@ -182,6 +205,7 @@ class Demo {
   }
 
   bool narrates_;
+  bool stays_;
   Json definition_;
   const Rule& rule_;
   Data data_;
@@ -207,7 +231,9 @@ Command demo_command() {
   return {
       .name = "demo",
       .help = "Run 8 agents on this machine, and see them notice a model drift and refit it",
-      .options = {{"--data", "FILE", "Use this file's rows in place of generated ones"},
+      .options = {{"--stay", "", "Keep the agents and their web pages up until Ctrl-C",
+                   Option::Kind::kSwitch},
+                  {"--data", "FILE", "Use this file's rows in place of generated ones"},
                   {"--rule", "RULE",
                    fmt::format("A rule with a formula that suits the file (default: '{}')", kDefaultRule)}},
       .run = run,

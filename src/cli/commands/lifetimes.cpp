@@ -33,7 +33,7 @@ std::string describe_fingers(const Json& fingers) {
 
 void show(const Json& result) {
   if (result.contains("reason")) {
-    fmt::print("No estimate, for there is {}.\n", plain(result, "reason"));
+    fmt::print("There is {}.\n", plain(result, "reason"));
   } else {
     const Json& intervals = result.at("intervals");
     const auto number = [](const Json& value) {

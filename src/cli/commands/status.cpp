@@ -18,6 +18,12 @@ void show(const Json& status) {
     skips.push_back(fmt::format("{} by {} ({})", plain(watch.value(), "rows"), printable(watch.key()),
                                 plain(watch.value(), "reason")));
   }
+  std::vector<std::string> targets;
+  for (const Json& target : status.at("alerts").at("targets")) {
+    targets.push_back(fmt::format("{} at {} ({})", plain(target, "kind"), plain(target, "server"),
+                                  target.contains("error") ? "FAILING: " + plain(target, "error")
+                                                           : plain(target, "delivered") + " requests taken"));
+  }
   const bool joined = status.value("joined", false);
   print_table(
       {{"name", plain(status, "name")},
@@ -30,6 +36,7 @@ void show(const Json& status) {
        {"parent", status.at("parent").is_null() ? "none: this node is the root" : plain(status, "parent")},
        {"children", plain(status, "children")},
        {"neighbours", plain(status, "neighbours")},
+       {"alerts to", join(targets)},
        {"statsd", plain(status, "statsd")},
        {"series",
         fmt::format("{} of {}", plain(status.at("series"), "held"), plain(status.at("series"), "limit"))},

@@ -87,9 +87,7 @@ std::function<Json(const Arguments&)> request(const char* method, const char* su
 
 Json add(const Arguments& arguments) {
   // Read here too, so that a mistake is reported even when no agent is running.
-  const auto [spec, model] = read_watch(read_watch_options(arguments));
-  Json watch = write_watch(spec);
-  if (model) watch["model"] = write_coefficients(spec.compile().formula.value(), *model, {});
+  const Json watch = write_watch(read_watch(read_watch_options(arguments)));
   return Client(arguments).request("PUT", path_of("watches", arguments.text("NAME")), dump(watch));
 }
 

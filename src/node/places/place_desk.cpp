@@ -37,8 +37,14 @@ std::size_t count_unsettled(std::span<const wire::Located> nodes) {
   return std::ranges::count_if(nodes, [](const wire::Located& node) { return node.is_settling; });
 }
 
+void PlaceDesk::require_geography() const {
+  if (!fleet_.overlay.peers.self().contact.address.is_inbox()) return;
+  throw InputError("this fleet talks through a broker, so its round trips say nothing about where nodes are");
+}
+
 void PlaceDesk::locate(std::vector<std::string> names,
                        std::function<void(std::vector<wire::Located>, Coverage)> done) {
+  require_geography();
   insistent_.ask([query = wire::LocationsQuery{std::move(names)}] { return wire::LocationsQuery(query); },
                  [](const auto& /*result*/) { return true; },
                  [this, done = std::move(done)](const Collected<wire::LocationsQuery::Answer>& result) {
@@ -164,6 +170,7 @@ std::optional<Geography> PlaceDesk::last_gossiped_sites(std::optional<double> th
 }
 
 void PlaceDesk::gossiped_sites(std::optional<double> theta, const Done<Geography>& done) {
+  require_geography();
   const Gossip::Topic& topic =
       fleet_.gossip.keep(wire::CentroidsQuery{}, GossipMode::kPushPull, fleet_.env.now() + kGossipKept);
   await_gossip(theta, fleet_.env.now() + (3 * fleet_.gossip.epoch_length(topic)), done);

@@ -65,6 +65,7 @@ class PlaceDesk : Pinned {
   using Paths = wire::PathsQuery::Answer;
   struct Search;
 
+  void require_geography() const;
   void locate(std::vector<std::string> names, std::function<void(std::vector<wire::Located>, Coverage)> done);
   /// Has the nodes probe each other, until all have answered or the slowest should long have.
   void verify(const std::vector<wire::Located>& nodes, std::function<void(std::vector<Distance>)> done);

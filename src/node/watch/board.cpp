@@ -31,7 +31,10 @@ void Board::load(const wire::Entry& entry) {
   show(group, line);
 }
 
-void Board::announce(const std::string& group, const Announcement& announcement, bool by_majority) {
+void Board::announce(const std::string& group, Announcement announcement, bool by_majority) {
+  const Announcement before = announced(group);
+  announcement.incident =
+      std::max(announcement.incident, before.incident + (announcement.fires() && !before.fires() ? 1 : 0));
   wire::Entry entry{.key = Registry::dependent_key(watch_.key(), group), .stamp = watch_.stamp()};
   // A majority moves to the next version and a minority does not, so the majority's word stands when they
   // meet. If two roots write the same version, firing wins.

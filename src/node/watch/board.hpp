@@ -21,7 +21,7 @@ class Board : Pinned {
   /// Takes an announcement from the registry.
   void load(const wire::Entry& entry);
   /// Sends one to the fleet.
-  void announce(const std::string& group, const Announcement& announcement, bool by_majority);
+  void announce(const std::string& group, Announcement announcement, bool by_majority);
   void refresh();
 
   [[nodiscard]] Announcement announced(const std::string& group) const;

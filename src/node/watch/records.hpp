@@ -99,10 +99,13 @@ struct Announcement {
   Coverage coverage;
   std::vector<NodeId> witnesses;   ///< While it fires, the worst nodes.
   bool resolves_minority = false;  ///< The root knew of a minority's alert, and found it over.
+  std::uint32_t incident = 0;      ///< Counts the times that it has begun to fire.
+
+  [[nodiscard]] bool fires() const { return state == State::kFiring || minority_fires; }
 
   static auto fields(auto& self) {
     return std::tie(self.state, self.minority_fires, self.reason, self.value, self.coverage, self.witnesses,
-                    self.resolves_minority);
+                    self.resolves_minority, self.incident);
   }
 };
 

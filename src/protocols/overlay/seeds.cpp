@@ -31,7 +31,9 @@ Seeds::Seeds(Env& env, Link& link, Peers& peers, Tree& tree, Twins& twins, bool 
 void Seeds::set(const std::vector<Address>& addresses) {
   const std::set<Address> old = std::exchange(addresses_, {addresses.begin(), addresses.end()});
   for (const Address& own : own_addresses_) addresses_.erase(own);
-  if (!std::ranges::includes(old, addresses_)) timer_.after(0s);
+  if (std::ranges::includes(old, addresses_)) return;
+  if (old.empty()) wait_.reset();
+  timer_.after(0s);
 }
 
 void Seeds::mark_joined() {
@@ -61,7 +63,7 @@ void Seeds::knock() {
       alone || (seed_failed && !unmet.empty()) || (!unmet.empty() && wait < env_.profile().seed_retry);
   timer_.after(env_.random().jitter(eager ? wait : 10 * env_.profile().seed_retry));
 
-  unanswered_ = alone && !unmet.empty() ? unanswered_ + 1 : 0;
+  unanswered_ = alone && !unmet.empty() && !addresses_.begin()->is_inbox() ? unanswered_ + 1 : 0;
   if (unanswered_ != kKnocksBeforeWarning) return;
   env_.notify({.kind = Event::Kind::kProblem,
                .subject = join(unmet),

@@ -16,6 +16,8 @@ class Seeds : Pinned {
   Seeds(Env& env, Link& link, Peers& peers, Tree& tree, Twins& twins, bool must_join);
 
   void set(const std::vector<Address>& addresses);
+  /// Also for a transport that knows that there is nobody to join.
+  void mark_joined();
 
   /// Whether the node has been part of a fleet since it started, or was left to found one.
   [[nodiscard]] bool joined() const { return joined_; }
@@ -24,7 +26,6 @@ class Seeds : Pinned {
 
  private:
   void knock();
-  void mark_joined();
 
   Env& env_;
   Link& link_;

@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(node_example LANGUAGES CXX)
+
+# With -DHEARSAY_GIT=URL, hearsay is fetched and built here. Otherwise it must be installed.
+if(HEARSAY_GIT)
+  include(FetchContent)
+  FetchContent_Declare(hearsay GIT_REPOSITORY ${HEARSAY_GIT} GIT_TAG main)
+  FetchContent_MakeAvailable(hearsay)
+else()
+  find_package(hearsay 0.1 REQUIRED COMPONENTS node)
+endif()
+
+add_executable(node_example main.cpp)
+target_link_libraries(node_example PRIVATE hearsay::node)
