@@ -33,6 +33,10 @@ function(hearsay_layer name)
 endfunction()
 
 hearsay_layer(core PUBLIC fmt::fmt PRIVATE PkgConfig::xxhash)
+# From fmt 12.2 on, fmt/core.h needs this for fmt::format. With older ones it compiles much faster than format.h.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(hearsay_core PUBLIC $<BUILD_INTERFACE:FMT_DEPRECATED_HEAVY_CORE>)
+endif()
 hearsay_layer(stats PUBLIC hearsay::core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> HEADERS Boost::headers)
 
 if(HEARSAY_NODE)
@@ -48,7 +52,7 @@ if(HEARSAY_PROGRAM)
   hearsay_layer(sim PUBLIC hearsay::json PRIVATE Threads::Threads)
   hearsay_layer(agent PUBLIC hearsay::json absl::time
                       PRIVATE absl::strings OpenSSL::SSL PkgConfig::nats PkgConfig::prometheus simdjson::simdjson
-                              spdlog::spdlog Threads::Threads)
+                              Threads::Threads)
   include(cmake/embed.cmake)
 
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

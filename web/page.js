@@ -67,7 +67,10 @@
     return Object.assign(answer, {age: Number(response.headers.get("Age"))});
   }
 
-  /** What an answer rests on, and what the agent warns of. @param {any} answer */
+  /**
+   * What an answer rests on, and what the agent warns of.
+   * @param {any} answer
+   */
   function basis(answer) {
     const partial = answer.coverage.nodes < answer.coverage.expected;
     const when = answer.age > 1 ? `, ${length(answer.age)} ago` : "";
@@ -75,7 +78,10 @@
     return [...warnings, make(partial ? "p.trouble" : "p", `${partial ? "Only " : ""}${reach(answer.coverage)} answered${when}.`)];
   }
 
-  /** Keeps each chart's canvas from one refresh to the next. @param {string} id @param {any} settings */
+  /**
+   * Keeps each chart's canvas from one refresh to the next.
+   * @param {string} id @param {any} settings
+   */
   function chart(id, settings) {
     const known = charts.get(id);
     if (known) known.chart.destroy();
@@ -227,7 +233,10 @@
       ...basis(summary)];
   }
 
-  /** The two directions in which the points spread most, by power iteration. @param {number[][]} points */
+  /**
+   * The two directions in which the points spread most, by power iteration.
+   * @param {number[][]} points
+   */
   function flatten(points) {
     /** @param {number[]} a @param {number[]} b */
     const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
@@ -255,7 +264,7 @@
     const spots = flatten(nodes.map((node) => node.position));
     const sites = [...new Set(nodes.map((node) => node.site))].sort();
     const datasets = sites.map((site, place) => ({
-      label: site === null ? "no site" : site,
+      label: `${site === null ? "no site" : site} (${nodes.filter((node) => node.site === site).length})`,
       backgroundColor: site === null ? "#98a2b3" : COLOURS[place % COLOURS.length],
       pointRadius: 5,
       data: nodes.map((node, n) => Object.assign({node: node.node}, spots[n])).filter((_, n) => nodes[n].site === site),

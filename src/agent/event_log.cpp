@@ -1,8 +1,9 @@
 #include "agent/event_log.hpp"
 
 #include <absl/time/clock.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
+
+#include <cstdio>
 
 #include "agent/api/views.hpp"
 
@@ -21,12 +22,6 @@ std::string describe_event(const Json& event) {
   return printable(line);
 }
 
-EventLog::EventLog() {
-  spdlog::set_default_logger(
-      std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::stderr_sink_st>()));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
-}
-
 void EventLog::record(const Event& event) {
   constexpr std::array kKinds{"member", "coverage", "rule", "watch", "model", "problem", "problem", "agent"};
   Json json{{"sequence", ++last_},
@@ -39,8 +34,9 @@ void EventLog::record(const Event& event) {
   if (!event.detail.empty()) json["detail"] = event.detail;
   // A fatal event is the agent's last words, printed as it exits.
   if (event.kind != Event::Kind::kFatal) {
-    spdlog::log(event.kind == Event::Kind::kProblem ? spdlog::level::warn : spdlog::level::info, "{}",
-                describe_event(json));
+    const char* level = event.kind == Event::Kind::kProblem ? "warning" : "info";
+    std::ignore = std::fputs(
+        fmt::format("{} {} {}\n", json.value("time", ""), level, describe_event(json)).c_str(), stderr);
   }
   if (events_.size() == kKept) events_.pop_front();
   events_.push_back(std::move(json));

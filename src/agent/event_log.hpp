@@ -24,8 +24,6 @@ class EventLog {
  public:
   static constexpr std::size_t kKept = 1000;
 
-  EventLog();
-
   void record(const Event& event);
   [[nodiscard]] Json after(std::uint64_t sequence) const;
   [[nodiscard]] std::uint64_t last() const { return last_; }

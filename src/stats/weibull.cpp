@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/math/interpolators/barycentric_rational.hpp>
 #include <boost/math/special_functions/digamma.hpp>
+#include <boost/version.hpp>
 #include <cmath>
 #include <functional>
 
@@ -14,6 +15,12 @@
 
 namespace hearsay {
 namespace {
+
+#if BOOST_VERSION >= 107700
+using Curve = boost::math::interpolators::barycentric_rational<double>;
+#else
+using Curve = boost::math::barycentric_rational<double>;
+#endif
 
 constexpr double kLeastShape = 0.01;
 constexpr double kMostShape = 1e6;
@@ -125,7 +132,7 @@ Likelihood likelihood_of(const LifetimeSummary& summary) {
     shapes.push_back(summary_shape(shapes.size()));
     logs.push_back(std::log(sum / shapes.back()));
   }
-  const boost::math::barycentric_rational<double> curve(std::move(shapes), std::move(logs));
+  const Curve curve(std::move(shapes), std::move(logs));
   return {.deaths = summary.deaths,
           .mean_log_death = summary.log_ages / summary.deaths,
           .log_sum = [curve](double k) {
@@ -207,8 +214,7 @@ void LifetimeSummary::merge(const LifetimeSummary& other) {
   deaths += other.deaths;
   log_ages += other.log_ages;
   exposure.resize(std::max(exposure.size(), other.exposure.size()));
-  std::transform(other.exposure.begin(), other.exposure.end(), exposure.begin(), exposure.begin(),
-                 std::plus());
+  std::ranges::transform(other.exposure, exposure, exposure.begin(), std::plus());
 }
 
 void LifetimeSummary::halve() {

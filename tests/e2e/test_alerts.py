@@ -21,7 +21,8 @@ def add_watch(agent, *flags):
 
 
 def pages(pager, name):
-    return [alert["status"] for body in pager.bodies for alert in body["alerts"] if alert["labels"]["alertname"] == name]
+    alerts = [alert for body in pager.bodies for alert in body["alerts"]]
+    return [alert["status"] for alert in alerts if alert["labels"]["alertname"] == name]
 
 
 def by_rank(agents):

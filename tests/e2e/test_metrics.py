@@ -171,10 +171,13 @@ def test_running_totals_give_no_spike_and_no_blackout(fleet):
              # Sent again, sent late, and from another process with the same attributes.
              (total(8, new, now + 40 * second), 10), (total(3, new, now + 30 * second), 10),
              (total(5_000_003, old, now + 41 * second), 11), (total(9, new, now + 50 * second), 12),
-             (total(4, now, now + second, temporality=1), 16), (total(4, now, now + second, temporality=1), 16)]
+             (total(4, now, now + second, temporality=1), 16), (total(4, now, now + second, temporality=1), 16),
+             # The client's clock leaps two centuries ahead, and is put right.
+             (total(10, new, now + 200 * 365 * 86_400 * second), 17), (total(12, new, now + 55 * second), 19)]
     for metric, expected in steps:
         assert post(agent, export(metric))[0] == 200
         assert value(agent, "sum") == expected
+    assert agent.ask("status")["rejected"]["otlp_timestamp"] == 1
     # A series that is new in a sender that we know has had all its events since the last export.
     post(agent, export(total(1, old, now + 60 * second, name="errors")))
     assert agent.ask("quantile", "errors")["max"] == 1

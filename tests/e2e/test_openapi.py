@@ -21,7 +21,8 @@ def closed(schema):
 def test_every_route_is_described_and_answers_as_described(fleet):
     agent, *_ = fleet.start(4, "--statsd", "127.0.0.1:0", "--alertmanager", "http://127.0.0.1:9")
     api = closed(yaml.safe_load(fetch(f"http://{agent.http}/openapi.yaml")[2]))
-    described = {(method.upper(), path) for path, item in api["paths"].items() for method in item.keys() - {"parameters"}}
+    described = {(method.upper(), path) for path, item in api["paths"].items()
+                 for method in item.keys() - {"parameters"}}
     routes = re.findall(r'\{"([A-Z]+)", "(/\S*)"', (ROOT / "src" / "agent" / "api" / "api.cpp").read_text())
     assert described == {(method, path.replace("*", "{name}")) for method, path in routes}
     called = set()

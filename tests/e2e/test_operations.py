@@ -94,7 +94,8 @@ def test_tokens_tls_and_reload(fleet, tmp_path):
 
     reload("token_fiel = 1", "not_reloaded")
     assert fetch(f"http://{agent.http}/metrics")[0] == 401
-    reload('token_file = "read"\ntls_cert_file = "agent.pem"\ntls_key_file = "agent.key"\nprofile = "wan"', ": reloaded")
+    reload('token_file = "read"\ntls_cert_file = "agent.pem"\ntls_key_file = "agent.key"\nprofile = "wan"',
+           ": reloaded")
     assert "profile will change only with a restart" in agent.log()
     secure = ["--agent", f"https://{agent.http}", "--token-file"]
     assert ask("watch", "rm", "w", *secure, reader, "--ca-file", files[0])["change"] == "removed"
@@ -118,7 +119,8 @@ def test_check_config_names_each_mistake_and_keygen_makes_a_private_file(tmp_pat
                         ('tls_cert_file = "a.pem"', "go together"), ('ca_file = "a.key"', "a.key"),
                         ('tls_cert_file = "a.pem"\ntls_key_file = "b.key"', "b.key"), ("min_coverage = 90", "90%"),
                         ('webhook = "pager.example"', "http://"), ('alert_labels = { "a-b" = "c" }', "a-b"),
-                        ('nats = "nats://localhost"\nnats_credentials_file = "absent"', "absent"), ('name = ""', "name")]:
+                        ('nats = "nats://localhost"\nnats_credentials_file = "absent"', "absent"),
+                        ('name = ""', "name")]:
         config.write_text(text)
         assert cause in refusal("check-config", config), text
 

@@ -102,7 +102,7 @@ void Conditions::find_low_coverage(Fleet& fleet, const Thresholds& thresholds, b
   if (is_low && !has_lasted(labels, fleet.env.now(), thresholds.silence) && !fires) return;
 
   std::uint64_t changes = fleet.registry.stamp_of(kCoverageIncidents).minor;
-  if (changes % 2 != (is_low ? 1U : 0U) && is_low != fires)
+  if (changes % 2 != (is_low ? 1U : 0U) && (!is_low || !fires))
     fleet.registry.write({.key = std::string(kCoverageIncidents), .stamp = {.minor = ++changes}},
                          wire::Purpose::kAlert);
   if (!is_low) return;

@@ -37,7 +37,7 @@ Json status_of(const char* kind, const Target& target) {
 
 Pager::Pager(asio::io_context& loop, api::Host& host, Context& context, const StateDir& state_dir)
     : host_(host), context_(context), state_dir_(state_dir), timer_(loop), errands_(loop) {
-  Ledger ledger = state_dir.load<Ledger>(kFile, "alerts that are firing are then sent again");
+  auto ledger = state_dir.load<Ledger>(kFile, "alerts that are firing are then sent again");
   for (const Alert& alert : ledger.firing) firing_[alert.labels] = alert;
   queues_ = std::move(ledger.queues);
 }

@@ -128,7 +128,12 @@ bool OtlpReceiver::subtract_baseline(Point& point, Time now) {
   }
   const auto [entry, is_first] = baselines_.try_emplace(series);
   Baseline& baseline = entry->second;
-  const bool is_late = point.time_ns < baseline.time_ns;
+  // No point is an hour late and yet has a greater total. Its clock had leapt ahead, and has been put right.
+  const bool has_grown = point.is_histogram ? count_of(point.measurement) > count_of(baseline.total)
+                                            : point.measurement.sum > baseline.total.sum;
+  const bool was_corrected = has_grown && point.time_ns + (3600 * kSecondNs) < baseline.time_ns;
+  if (was_corrected) ++tallies_.rejected["timestamp"];
+  const bool is_late = point.time_ns < baseline.time_ns && !was_corrected;
   if (is_late || (!is_first && point.time_ns != 0 && point.time_ns == baseline.time_ns &&
                   point.measurement.sum == baseline.total.sum)) {
     point.measurement = {};

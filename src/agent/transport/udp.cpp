@@ -1,10 +1,10 @@
 #include "agent/asio.hpp"
 
+#include <algorithm>
 #include <array>
 #include <boost/asio/ip/udp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <cstring>
 #include <map>
 
 #include "agent/transport/transport.hpp"
@@ -22,7 +22,7 @@ constexpr int kDatagramsPerTurn = 256;
 template <class Family>
 Family ip_from(const Ip& ip) {
   typename Family::bytes_type raw{};
-  std::memcpy(raw.data(), ip.bytes().data(), raw.size());
+  std::ranges::copy(ip.bytes().substr(0, raw.size()), raw.begin());
   return Family(raw);
 }
 

@@ -21,14 +21,14 @@ std::string length(const Json& seconds) {
 }
 
 std::string describe_fingers(const Json& fingers) {
-  const Json& intervals = fingers.at("intervals_s");
+  const std::vector<double> intervals = fingers.at("intervals_s");
   const bool tuned = fingers.value("tuned", false);
   if (intervals.empty()) return "This fleet is too small to need fingers.";
   if (!tuned)
     return fmt::format("Fingers are checked at the default interval, {}.",
                        length(fingers.at("default_interval_s")));
-  const auto [shortest, longest] = std::minmax_element(intervals.begin(), intervals.end());
-  return fmt::format("This agent checks its fingers every {} to {}.", length(*shortest), length(*longest));
+  const auto [shortest, longest] = std::ranges::minmax(intervals);
+  return fmt::format("This agent checks its fingers every {} to {}.", length(shortest), length(longest));
 }
 
 void show(const Json& result) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <ranges>
 #include <set>
 
 #include "cli/command.hpp"
@@ -57,11 +58,10 @@ void print_completion(bool for_zsh) {
       "_hearsay() {{\n  local choices word=${{COMP_WORDS[COMP_CWORD]}}\n  case "
       "\"${{COMP_WORDS[*]:1:COMP_CWORD-1}} \" in\n");
   // Longer names come first, and flags are offered only after a dash, so that files complete otherwise.
-  for (auto entry = followers.rbegin(); entry != followers.rend(); ++entry) {
-    const bool are_flags = entry->second.contains("--help");
-    fmt::print("    '{} '{}) {}choices='{}' ;;\n", entry->first, are_flags ? "*" : "",
-               are_flags ? "[[ $word == -* ]] && " : "",
-               join({entry->second.begin(), entry->second.end()}, " "));
+  for (const auto& [words, choices] : std::views::reverse(followers)) {
+    const bool are_flags = choices.contains("--help");
+    fmt::print("    '{} '{}) {}choices='{}' ;;\n", words, are_flags ? "*" : "",
+               are_flags ? "[[ $word == -* ]] && " : "", join({choices.begin(), choices.end()}, " "));
   }
   fmt::print(
       "  esac\n  COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n}}\ncomplete -o default -F _hearsay "
