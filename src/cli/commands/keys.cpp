@@ -31,7 +31,7 @@ void show(const Json& result) {
     lines.push_back({plain(key, "id"), key.value("in_use", false) ? "in use" : "accepted"});
   print_table(lines);
   const Json& coverage = result.at("coverage");
-  fmt::print("\n{} of {} have these keys{}\n", plain(coverage, "reporting"),
+  fmt::print("\nThese keys are on {} of {}{}\n", plain(coverage, "reporting"),
              count_of(coverage.value("expected", 0U), "node"),
              coverage.at("reporting") == coverage.at("expected")
                  ? ""
