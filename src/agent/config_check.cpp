@@ -1,5 +1,7 @@
 #include "agent/asio.hpp"
 
+#include <openssl/crypto.h>
+
 #include <algorithm>
 #include <boost/asio/ip/tcp.hpp>
 #include <filesystem>
@@ -43,6 +45,8 @@ void check_peers(const AgentConfig& config) {
 }  // namespace
 
 std::vector<std::string> check_config(const AgentConfig& config) {
+  // Before any use of OpenSSL, since at exit it would free again what libnats 3.4 has freed.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   if (config.state_dir.empty()) throw InputError("give a folder for this agent's state with --state-dir");
   check(config.node_config({}));
   check_peers(config);
