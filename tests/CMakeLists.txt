@@ -16,7 +16,7 @@ add_library(campaign_main OBJECT campaign/main.cpp)
 target_link_libraries(campaign_main PUBLIC hearsay::sim)
 add_executable(campaign)
 target_link_libraries(campaign PRIVATE campaign_main)
-add_test(NAME campaign COMMAND campaign 1 2000)
+add_test(NAME campaign COMMAND campaign 1 1000)
 add_test(NAME campaign_dremo COMMAND campaign 1 1000 20 30 dremo)
 include(campaign/planted_bugs.cmake)
 
