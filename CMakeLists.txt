@@ -47,18 +47,19 @@ endif()
 
 if(HEARSAY_PROGRAM)
   hearsay_layer(table PUBLIC hearsay::stats PRIVATE csv simdjson::simdjson ZLIB::ZLIB absl::time)
+  hearsay_layer(ingest PUBLIC hearsay::node hearsay::table PRIVATE simdjson::simdjson)
   hearsay_layer(json PUBLIC hearsay::node hearsay::table nlohmann_json::nlohmann_json
                      PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
-  hearsay_layer(sim PUBLIC hearsay::json PRIVATE Threads::Threads)
-  hearsay_layer(agent PUBLIC hearsay::json absl::time
-                      PRIVATE absl::strings OpenSSL::SSL PkgConfig::nats PkgConfig::prometheus simdjson::simdjson
-                              Threads::Threads)
+  hearsay_layer(sim PUBLIC hearsay::node hearsay::table PRIVATE Threads::Threads)
+  hearsay_layer(experiments PUBLIC hearsay::sim hearsay::json)
+  hearsay_layer(agent PUBLIC hearsay::ingest hearsay::json absl::time
+                      PRIVATE absl::strings OpenSSL::SSL PkgConfig::nats PkgConfig::prometheus Threads::Threads)
   include(cmake/embed.cmake)
 
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
   add_executable(hearsay ${cli_sources})
   target_compile_definitions(hearsay PRIVATE HEARSAY_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(hearsay PRIVATE hearsay::agent hearsay::sim CLI11::CLI11)
+  target_link_libraries(hearsay PRIVATE hearsay::agent hearsay::experiments CLI11::CLI11)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,6 @@
 #include "lookups.hpp"
 
-#include "sim/experiments/topology.hpp"
+#include "experiments/topology.hpp"
 #include "sim/fleets.hpp"
 
 // Whole nodes on a static ring look up random keys. Each begins its next lookup when the last is answered.

@@ -32,7 +32,7 @@ void run(const Words& /*words*/) {
   for (const Duration window : {Duration(10s), Duration(5min), Duration(1h)}) {
     const auto query = [&] {
       const auto answer =
-          simulation.node(0).store().answer(wire::QuantileQuery{"api.latency", kValueColumn, window});
+          finish(simulation.node(0).store().answer(wire::QuantileQuery{"api.latency", kValueColumn, window}));
       result["count"][format_duration(window)] = answer.groups.at("").weight();
     };
     result["query_ms"][format_duration(window)] = 1000 * best_time(query, 3);

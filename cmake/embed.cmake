@@ -28,5 +28,5 @@ string(REPLACE "@CHART_JS@" "${chart_js}" report "${report}")
 string(REPLACE "@REPORT_JS@" "${report_js}" report "${report}")
 embed_text(report.html "${report}")
 
-set_source_files_properties(src/sim/report.cpp src/agent/api/pages.cpp PROPERTIES
+set_source_files_properties(src/experiments/report.cpp src/agent/api/pages.cpp PROPERTIES
                             COMPILE_OPTIONS -Wno-overlength-strings INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

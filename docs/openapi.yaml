@@ -180,6 +180,8 @@ paths:
         - {name: label, in: query, schema: {$ref: "#/components/schemas/Texts"}}
         - {name: separator, in: query, schema: {type: string}}
         - {name: decimal_comma, in: query, description: On if present, schema: {type: string}}
+        - {name: decimal_point, in: query, description: On if present, schema: {type: string}}
+        - {name: encoding, in: query, description: A name that iconv knows, schema: {type: string, default: utf-8}}
       requestBody:
         required: true
         content: {text/csv: {schema: {type: string}}, application/x-ndjson: {schema: {type: string}}}
@@ -451,6 +453,7 @@ components:
         for: {type: string, default: 10s}
         by: {type: string}
         refit: {type: boolean, default: false}
+        forget_after: {type: string}
         refit_after: {type: string, default: 5s}
         model: {$ref: "#/components/schemas/Numbers"}
         algorithm: {enum: [lend, dremo]}

@@ -7,9 +7,10 @@
 
 #include "agent/alerts/pager.hpp"
 #include "agent/api/cache.hpp"
+#include "agent/api/unloader.hpp"
 #include "agent/http/server.hpp"
-#include "agent/ingest/statsd_server.hpp"
 #include "agent/service_manager.hpp"
+#include "agent/statsd/server.hpp"
 #include "agent/transport/transport.hpp"
 
 namespace hearsay {
@@ -34,10 +35,10 @@ class Agent final : public Context, public api::Host {
         server_(loop_, config_.http,
                 {.screen = [this](const http::Request& request) { return api::screen(request, config_); },
                  .handle =
-                     [this](const http::Request& request, const http::Respond& respond) {
+                     [this](http::Request request, const http::Respond& respond) {
                        // A client that sends and then asks should find what it sent.
                        take_statsd();
-                       api::handle(*this, request, respond);
+                       api::handle(*this, std::move(request), respond);
                      }}),
         state_dir_(config_.state_dir),
         pager_(loop_, *this, *this, state_dir_),
@@ -120,6 +121,7 @@ class Agent final : public Context, public api::Host {
   void after_commit(std::function<void()> action) override { held_back_.push_back(std::move(action)); }
   void defer(std::function<void()> action) override { post(loop_, std::move(action)); }
   api::Cache& cache() override { return cache_; }
+  api::Unloader& unloader() override { return unloader_; }
   [[nodiscard]] Json alerting() const override { return pager_.status(); }
   EventLog& events() override { return events_; }
   ingest::OtlpReceiver& otlp() override { return otlp_; }
@@ -254,6 +256,7 @@ class Agent final : public Context, public api::Host {
   ingest::OtlpReceiver otlp_{
       static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch() / 1ns)};
   std::optional<ingest::StatsdServer> statsd_;
+  api::Unloader unloader_{*this};
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 #include "agent/alerts/conditions.hpp"
 #include "agent/http/url.hpp"
-#include "agent/ingest/statsd.hpp"
+#include "ingest/statsd.hpp"
 #include "node/node.hpp"
 
 namespace hearsay {

@@ -77,14 +77,14 @@ Options format_options() {
   return {{"--separator", "CHAR",
            "What separates cells, if it is not found from the file: one character, or 'tab'"},
           {"--decimal-comma", "", "Numbers are written 1.250,5", Option::Kind::kSwitch},
-          {"--decimal-point", "", "1.250 is one and a quarter, even in a file with semicolons",
-           Option::Kind::kSwitch}};
+          {"--decimal-point", "", "Numbers are written 1,250.5", Option::Kind::kSwitch},
+          {"--encoding", "NAME", "The file's encoding, such as windows-1252 or utf-16 (default: utf-8)"}};
 }
 
 TableOptions read_table_options(const Arguments& arguments) {
   return {.separator = parse_separator(arguments.text("--separator")),
-          .decimal_comma = arguments.has("--decimal-comma"),
-          .decimal_point = arguments.has("--decimal-point")};
+          .decimal = decimal_mark(arguments.has("--decimal-comma"), arguments.has("--decimal-point")),
+          .encoding = arguments.text("--encoding")};
 }
 
 Options rule_options() {
@@ -99,8 +99,8 @@ Options rule_options() {
 
 Json read_watch_options(const Arguments& arguments) {
   Json watch{{"rule", arguments.text("RULE")}};
-  for (const std::string key :
-       {"window", "rows", "expire", "for", "by", "refit-after", "algorithm", "tangents", "placement"}) {
+  for (const std::string key : {"window", "rows", "expire", "for", "by", "forget-after", "refit-after",
+                                "algorithm", "tangents", "placement"}) {
     if (arguments.has("--" + key)) watch[column_key(key)] = arguments.text("--" + key);
   }
   if (arguments.has("--refit")) watch["refit"] = true;

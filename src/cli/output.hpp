@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "experiments/report.hpp"
 #include "json/json.hpp"
-#include "sim/report.hpp"
 
 namespace hearsay::cli {
 

@@ -33,23 +33,6 @@ double read_flag(const Table& table, std::size_t column) {
                   table.where(), quote(table.cell(column)), quote(table.columns()[column])));
 }
 
-// A spreadsheet's row of totals says so, and adds up.
-class TotalsSpotter {
- public:
-  bool is_totals(const Table& table, double value) {
-    if (++rows_ > 2 && std::abs(value - sum_) <= 1e-3 * std::abs(sum_)) {
-      const std::string label = column_key(table.cell(0));
-      if (label.find("total") != std::string::npos || label.starts_with("sum")) return true;
-    }
-    if (!std::isnan(value)) sum_ += value;
-    return false;
-  }
-
- private:
-  std::uint64_t rows_ = 0;
-  double sum_ = 0;
-};
-
 class Batcher {
  public:
   Batcher(const Table& table, const RowNeeds& needs, std::string weight_name)
@@ -63,14 +46,12 @@ class Batcher {
 
   /// Takes the table's current row, or says why not.
   std::optional<std::string> take() {
-    const double first = table_.number(columns_.front());
-    if (spotter_.is_totals(table_, first)) return "is a row of totals";
     const Term* lacked = nullptr;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (needs_.ends_with_flag && i + 1 == columns_.size()) {
         values_.push_back(read_flag(table_, columns_[i]));
       } else {
-        values_.push_back(needs_.terms[i].apply(i == 0 ? first : table_.number(columns_[i])));
+        values_.push_back(needs_.terms[i].apply(table_.number(columns_[i])));
       }
       if (lacked == nullptr && std::isnan(values_.back())) lacked = &needs_.terms[i];
     }
@@ -95,7 +76,6 @@ class Batcher {
   std::string weight_name_;
   std::size_t weight_column_;
   std::vector<std::size_t> columns_;
-  TotalsSpotter spotter_;
   std::vector<double> values_;
   std::vector<double> weights_;
 };
@@ -130,6 +110,7 @@ RowsRead read_rows(const Arguments& arguments, RowNeeds needs, const RowBatchUse
                                  read.skipped > 0 ? " (" + skips + ")" : ""));
   }
   if (read.skipped > 0) warn(skips);
+  if (!table.remark().empty()) warn(table.remark());
   return read;
 }
 

@@ -46,6 +46,9 @@ inline constexpr std::size_t kLineBytes = kMiB;
 inline constexpr std::size_t kColumns = 4096;
 inline constexpr std::size_t kJsonDepth = 32;
 inline constexpr std::size_t kBodyBytes = 16 * kMiB;
+/// Bodies up to this size are always taken. Larger ones share a budget, and take turns.
+inline constexpr std::size_t kSmallBodyBytes = 64 * kKiB;
+inline constexpr std::size_t kAllBodiesBytes = 128 * kMiB;
 /// A body's rows are held as numbers until all have been read, and a short row can name many empty columns.
 inline constexpr std::size_t kBodyCells = 16'000'000;
 inline constexpr std::size_t kConnections = 512;

@@ -35,6 +35,20 @@ struct Rows {
   std::vector<double> weights;  ///< Empty when every row weighs 1.
   /// By row, for a row that stands for a whole histogram. Its value is their mean, and its weight their sum.
   std::map<std::size_t, std::vector<Bucket>> buckets;
+
+  /// A copy of the rows with these numbers, without buckets.
+  template <class Numbers>
+  [[nodiscard]] Rows take(const Numbers& picked) const {
+    Rows rows{.size = picked.size()};
+    const auto copy = [&](const auto& from, auto& to) {
+      to.reserve(rows.size);
+      for (const std::size_t row : picked) to.push_back(from[row]);
+    };
+    for (const auto& [name, column] : numbers) copy(column, rows.numbers[name]);
+    for (const auto& [name, column] : labels) copy(column, rows.labels[name]);
+    if (!weights.empty()) copy(weights, rows.weights);
+    return rows;
+  }
 };
 
 }  // namespace hearsay

@@ -48,18 +48,6 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-std::string without_thousands_points(std::string_view text) {
-  constexpr std::size_t kGroup = 4;
-  const std::size_t start = std::min(text.size(), text.find_first_not_of("+-"));
-  const std::string_view whole = text.substr(start, text.find(',') - start);
-  bool grouped = !whole.starts_with('0') && whole.size() % kGroup != 0;
-  for (std::size_t i = 0; i < whole.size(); ++i)
-    grouped = grouped && (whole[i] == '.') == ((whole.size() - i) % kGroup == 0);
-  std::string plain(text);
-  if (grouped) std::erase(plain, '.');
-  return plain;
-}
-
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t low,
                           std::uint64_t high) {
   std::uint64_t value = 0;

@@ -20,9 +20,6 @@ std::string column_key(std::string_view name);
 /// A finite decimal number and nothing else.
 std::optional<double> parse_number(std::string_view text);
 
-/// "1.250.000,5" becomes "1250000,5". Text whose points cannot all mark thousands is left as it is.
-std::string without_thousands_points(std::string_view text);
-
 /// A decimal integer within bounds. Throws InputError that names `what`.
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t low,
                           std::uint64_t high);

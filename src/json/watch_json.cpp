@@ -56,6 +56,7 @@ WatchDefinition read_watch(const Json& json) {
   }
   spec.pending_for = fields.duration("for", WatchSpec::kDefaultFor);
   spec.by = fields.text("by", "");
+  spec.forget_after = fields.duration("forget_after", 0s);
   spec.refit = fields.flag("refit", false);
   if (!spec.refit && fields.has("refit_after"))
     throw InputError("a wait before refitting needs automatic refit to be on");
@@ -78,6 +79,7 @@ Json write_watch(const WatchSpec& spec) {
   json[spec.rows > 0 ? "expire" : "window"] = format_duration(spec.window);
   json["for"] = format_duration(spec.pending_for);
   if (!spec.by.empty()) json["by"] = spec.by;
+  if (spec.forget_after > 0s) json["forget_after"] = format_duration(spec.forget_after);
   json["refit"] = spec.refit;
   if (spec.refit) json["refit_after"] = format_duration(spec.refit_after);
   json["algorithm"] = to_string(spec.algorithm);

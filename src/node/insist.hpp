@@ -19,6 +19,19 @@ class Insistent : Pinned {
     attempt(make_query, suffices, finish, fleet_.env.now() + fleet_.env.profile().collect_limit);
   }
 
+  /// Counts the nodes that hold a registry entry as it is here now. Gives nothing if another edit wins
+  /// meanwhile.
+  void await_spread(const std::string& key, std::function<void(const std::optional<Coverage>&)> done) {
+    const wire::Stamp stamp = fleet_.registry.stamp_of(key);
+    ask([query = wire::CountQuery{key, stamp.major}] { return wire::CountQuery(query); },
+        [](const auto& result) { return result.answer.holders == result.nodes; },
+        [=, this, done = std::move(done)](const auto& result) {
+          const bool stands = fleet_.registry.stamp_of(key).generation() == stamp.generation();
+          done(stands ? std::optional(fleet_.census.coverage_of(result, result.answer.holders))
+                      : std::nullopt);
+        });
+  }
+
   void after(Duration delay, std::function<void()> action) {
     Wait& wait = waiting_.emplace_back(*this, std::move(action));
     wait.place = std::prev(waiting_.end());

@@ -6,20 +6,22 @@ namespace hearsay {
 
 void KeyDesk::list(const Done<KeyReport>& done) {
   const Keyring::Ring ring = fleet_.keyring.ring();
-  const wire::CountQuery query{.key = std::string(Keyring::kEntry), .version = fleet_.keyring.version()};
-  insistent_.ask([query] { return wire::CountQuery(query); },
-                 [](const auto& result) { return result.answer.holders == result.nodes; },
-                 [this, ring, done](const auto& result) {
-                   done(KeyReport{ring, fleet_.census.coverage_of(result, result.answer.holders)});
-                 });
+  insistent_.await_spread(
+      std::string(Keyring::kEntry), [ring, done](const std::optional<Coverage>& coverage) {
+        coverage ? done(KeyReport{ring, *coverage})
+                 : done(Failure("someone else has just changed the keys; look at them, and try again"));
+      });
 }
 
 void KeyDesk::edit(bool needs_everyone, const std::function<void(Keyring::Ring&)>& change,
                    const Done<KeyReport>& done) {
   Keyring::Ring changed = fleet_.keyring.ring();
   change(changed);
-  list([this, needs_everyone, changed, version = fleet_.keyring.version(),
-        done](const Outcome<KeyReport>& before) {
+  list([this, needs_everyone, changed, done](const Outcome<KeyReport>& before) {
+    if (!std::holds_alternative<KeyReport>(before)) {
+      done(before);
+      return;
+    }
     const Coverage coverage = value_of(before).coverage;
     const std::string count = fmt::format("only {} of {} have the current keys", coverage.reporting,
                                           count_of(coverage.expected, "node"));
@@ -29,8 +31,6 @@ void KeyDesk::edit(bool needs_everyone, const std::function<void(Keyring::Ring&)
       done(Failure(count +
                    ", and the rest may need this one to come back. Wait for them, retire them, or add "
                    "--force and give them a new key file"));
-    } else if (version != fleet_.keyring.version()) {
-      done(Failure("someone else has just changed the keys; look at them, and try again"));
     } else {
       fleet_.keyring.write(changed);
       list(done);

@@ -40,6 +40,16 @@ auto with_first(const Use& use, Part& part, Others&... others) {
   }
 }
 
+// A part gives either its answer, or the work that will make it.
+template <class Given>
+Answering as_work(Given given) {
+  if constexpr (std::invocable<Given>) {
+    return given;
+  } else {
+    return [given = std::move(given)]() mutable { return std::move(given); };
+  }
+}
+
 }  // namespace
 
 void check(const NodeConfig& config) {
@@ -141,12 +151,12 @@ void Node::deliver(const wire::Contact& from, const wire::Message& message) {
       message);
 }
 
-wire::Answer Node::answer(const wire::Query& query) {
+Answering Node::answer(const wire::Query& query) {
   return std::visit(
-      [this](const auto& question) -> wire::Answer {
-        return with_first(
-            [&](auto& part) -> decltype(part.answer(question)) { return part.answer(question); }, members_,
-            watches_, store_, fleet_.surveyor, fleet_.actuary);
+      [this](const auto& question) {
+        return as_work(
+            with_first([&](auto& part) -> decltype(part.answer(question)) { return part.answer(question); },
+                       members_, watches_, store_, fleet_.surveyor, fleet_.actuary));
       },
       query);
 }

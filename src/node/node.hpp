@@ -92,7 +92,7 @@ class Node : Pinned {
   void save_soon();
   void settle();
   void deliver(const wire::Contact& from, const wire::Message& message);
-  wire::Answer answer(const wire::Query& query);
+  Answering answer(const wire::Query& query);
 
   Env env_;
   Fleet fleet_;

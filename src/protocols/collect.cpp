@@ -16,11 +16,7 @@ Collect::Round::Round(Collect& collect, wire::Ask question)
     : ask(std::move(question)),
       began(collect.env_.now()),
       ends(began + ask.limit),
-      own_part(collect.env_,
-               [&collect, this] {
-                 collect.add(*this, collect.env_.self(),
-                             {.nodes = 1, .answer = collect.answer_locally_(ask.query)});
-               }),
+      own_part(collect.env_, [&collect, this] { collect.work_on(*this); }),
       budget(collect.env_,
              [&collect, this] {
                overdue = true;
@@ -32,7 +28,7 @@ Collect::Round::Round(Collect& collect, wire::Ask question)
         collect.rounds_.erase(ask.round);
       }) {}
 
-Collect::Collect(Overlay& overlay, std::function<wire::Answer(const wire::Query&)> answer_locally)
+Collect::Collect(Overlay& overlay, Answerer answer_locally)
     : overlay_(overlay), env_(overlay.env), answer_locally_(std::move(answer_locally)) {
   overlay.peers.down.listen([this](const Peer& peer, Peers::Loss /*loss*/) {
     for (auto& [id, round] : rounds_) add(round, peer.contact.id, {.lost = true});
@@ -84,6 +80,16 @@ void Collect::spread(Round& round) {
   round.awaited.insert(env_.self());
   round.own_part.at(may_have_forgotten ? env_.started() + round.ask.limit : env_.now());
   round.expiry.at(round.ends);
+}
+
+void Collect::work_on(Round& round) {
+  if (!round.answering) round.answering = answer_locally_(round.ask.query);
+  if (auto answer = round.answering()) {
+    add(round, env_.self(), {.nodes = 1, .answer = std::move(answer)});
+  } else {
+    // In a later call, so that heartbeats get their turn.
+    round.own_part.after(1us);
+  }
 }
 
 void Collect::on(const wire::Contact& from, const wire::Reply& reply) {

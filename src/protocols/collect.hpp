@@ -17,6 +17,17 @@ struct Collected {
   Duration age{};
 };
 
+/// Works on this node's own answer for a moment, and gives it once it is whole.
+using Answering = std::function<std::optional<wire::Answer>()>;
+using Answerer = std::function<Answering(const wire::Query&)>;
+
+template <class Work>
+auto finish(Work answering) {
+  auto answer = answering();
+  while (!answer) answer = answering();
+  return std::move(*answer);
+}
+
 /// Asks every node one question, for two messages a node. The question spreads along the tree's edges from
 /// the asker, and answers merge on the way back.
 ///
@@ -25,7 +36,7 @@ struct Collected {
 /// part back until any round from before its restart is over.
 class Collect : Pinned {
  public:
-  Collect(Overlay& overlay, std::function<wire::Answer(const wire::Query&)> answer_locally);
+  Collect(Overlay& overlay, Answerer answer_locally);
 
   template <class Query>
   void ask(Query query, wire::Purpose purpose, std::function<void(Collected<typename Query::Answer>)> done) {
@@ -50,6 +61,7 @@ class Collect : Pinned {
     wire::Reply unsent;
     bool overdue = false;
     Time ends;
+    Answering answering;
     Timer own_part;
     Timer budget;
     Timer expiry;
@@ -57,13 +69,14 @@ class Collect : Pinned {
 
   void start(wire::Query query, wire::Purpose purpose, std::function<void(Collected<wire::Answer>)> done);
   void spread(Round& round);
+  void work_on(Round& round);
   void add(Round& round, NodeId from, const wire::Reply& part);
   void pass_on(Round& round);
   void finish(Round& round);
 
   Overlay& overlay_;
   Env& env_;
-  std::function<wire::Answer(const wire::Query&)> answer_locally_;
+  Answerer answer_locally_;
   std::map<Hash, Round> rounds_;
   std::vector<std::pair<Hash, Time>> answered_;  // Rounds that are over here, until they are over everywhere.
 };

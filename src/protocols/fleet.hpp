@@ -12,7 +12,7 @@ namespace hearsay {
 struct Fleet : Pinned {
   Fleet(Env& environment, const Overlay::Settings& settings, const std::vector<wire::Entry>& saved,
         const std::optional<wire::Location>& location, const wire::LifeRecord& lives,
-        const std::function<wire::Answer(const wire::Query&)>& answer_locally, MonitorFactory monitor_factory)
+        const Answerer& answer_locally, MonitorFactory monitor_factory)
       : env(environment),
         overlay(env, settings),
         registry(overlay, saved),

@@ -26,8 +26,7 @@ Gossip::Topic::Topic(Gossip& gossip, wire::Query question, GossipMode how)
   timer.after(gossip.env_.random().between(0s, gossip.env_.profile().gossip_round));
 }
 
-Gossip::Gossip(Overlay& overlay, const Census& census,
-               std::function<wire::Answer(const wire::Query&)> answer_locally)
+Gossip::Gossip(Overlay& overlay, const Census& census, Answerer answer_locally)
     : overlay_(overlay), env_(overlay.env), census_(census), answer_locally_(std::move(answer_locally)) {}
 
 Gossip::Topic* Gossip::find_or_start(const wire::Query& query, GossipMode mode) {
@@ -83,7 +82,7 @@ void Gossip::start_epoch(Topic& topic, std::uint64_t epoch, Duration elapsed) {
   topic.nodes_at_start = census_.coverage().nodes;
   // A late part would not spread in time, and a node that has restarted may have given one already.
   const bool contributes = elapsed < length / 3 && topic.began >= env_.started();
-  topic.holding = {{contributes ? answer_locally_(topic.query) : wire::empty_answer(topic.query)},
+  topic.holding = {{contributes ? finish(answer_locally_(topic.query)) : wire::empty_answer(topic.query)},
                    contributes ? 1.0 : 0.0};
 }
 

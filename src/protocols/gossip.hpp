@@ -41,8 +41,7 @@ class Gossip : Pinned {
     Timer timer;
   };
 
-  Gossip(Overlay& overlay, const Census& census,
-         std::function<wire::Answer(const wire::Query&)> answer_locally);
+  Gossip(Overlay& overlay, const Census& census, Answerer answer_locally);
 
   /// The query's answer must be Divisible. Throws InputError if there are too many topics.
   const Topic& keep(const wire::Query& query, GossipMode mode, Time until = kNever);
@@ -61,7 +60,7 @@ class Gossip : Pinned {
   Overlay& overlay_;
   Env& env_;
   const Census& census_;
-  std::function<wire::Answer(const wire::Query&)> answer_locally_;
+  Answerer answer_locally_;
   std::map<std::string, Topic> topics_;
 };
 

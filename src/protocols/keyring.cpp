@@ -46,8 +46,6 @@ Keyring::Ring Keyring::ring() const {
   return stored().value_or(Ring{.keys = {*own_}});
 }
 
-std::uint64_t Keyring::version() const { return stored() ? registry_.stamp_of(kEntry).major : 0; }
-
 void Keyring::apply() {
   if (!own_) return;
   const Ring now = ring();

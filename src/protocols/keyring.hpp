@@ -34,8 +34,6 @@ class Keyring : Pinned {
 
   /// Throws InputError if the fleet has no key.
   [[nodiscard]] Ring ring() const;
-  /// The registry's version of the ring, or 0 if it does not hold here.
-  [[nodiscard]] std::uint64_t version() const;
 
   void write(const Ring& ring);
 

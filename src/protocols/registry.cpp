@@ -50,17 +50,22 @@ std::vector<const wire::Entry*> Registry::with_prefix(std::string_view prefix) c
   return entries;
 }
 
+bool Registry::is_void(const wire::Stamp& dependent, std::string_view owner) const {
+  return dependent.generation() < stamp_of(owner).generation() ||
+         dependent < stamp_of(dependent_key(owner, kFloor));
+}
+
 bool Registry::keep(const wire::Entry& entry) {
   const wire::Entry* old = find(entry.key);
   // A node restored from a backup can reuse a stamp, so the value breaks ties.
   if (old != nullptr && std::tie(entry.stamp, entry.value) <= std::tie(old->stamp, old->value)) return false;
   const auto [owner, name] = split(entry.key);
-  if (name && entry.stamp.generation() < stamp_of(owner).generation()) return false;
+  if (name && is_void(entry.stamp, owner)) return false;
 
   held_[entry.key] = {.entry = entry, .hash = hash_of(wire::encode(entry))};
-  if (name) return true;
+  if (name && name != kFloor) return true;
   for (const wire::Entry* dependent : with_prefix(dependent_key(owner, ""))) {
-    if (dependent->stamp.generation() < entry.stamp.generation()) held_.erase(held_.find(dependent->key));
+    if (is_void(dependent->stamp, owner)) held_.erase(held_.find(dependent->key));
   }
   return true;
 }

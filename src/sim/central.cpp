@@ -112,7 +112,7 @@ void Central::keep(Host host, const Watch& watch, std::size_t source, const Rows
   const Peer& node = simulation_.node(host).fleet().overlay.peers.self();
   const WatchSpec& spec = watch.spec();
   for (std::size_t i = 0; i < rows.size; ++i) {
-    Row row{.arrived = simulation_.now(), .weight = rows.weights.empty() ? 1 : rows.weights[i]};
+    Row row{.arrived = simulation_.now(host), .weight = rows.weights.empty() ? 1 : rows.weights[i]};
     for (const Term& term : wanted.terms)
       row.terms.push_back(term.apply(rows.numbers.at(column_key(term.column))[i]));
     const auto passes = [&](const LabelFilter& filter) {
@@ -128,13 +128,13 @@ void Central::keep(Host host, const Watch& watch, std::size_t source, const Rows
     if (!window.empty() && row.arrived - window.back().arrived >= spec.window) window.clear();
     window.push_back(std::move(row));
     if (spec.rows > 0 && window.size() > spec.rows) window.pop_front();
-    while (spec.rows == 0 && simulation_.now() - window.front().arrived > 2 * spec.window) window.pop_front();
+    while (spec.rows == 0 && simulation_.now(host) - window.front().arrived > 2 * spec.window)
+      window.pop_front();
   }
 }
 
 std::map<std::string, Central::Truth> Central::truth(const Watch& watch) const {
   const WatchSpec& spec = watch.spec();
-  const Time now = simulation_.now();
   std::map<std::string, std::array<Pool, 2>> pools;
   std::map<std::string, Truth> truths;
   if (spec.by.empty()) pools[""];
@@ -142,7 +142,7 @@ std::map<std::string, Central::Truth> Central::truth(const Watch& watch) const {
     const auto kept = watches.find(watch.key());
     if (kept == watches.end() || kept->second.generation != watch.stamp().generation()) continue;
     for (const auto& [which, window] : kept->second.windows) {
-      if (!gather(window, spec, now, pools[which.first].at(which.second)))
+      if (!gather(window, spec, simulation_.now(host), pools[which.first].at(which.second)))
         truths[which.first].certain = false;
     }
   }

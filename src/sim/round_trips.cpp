@@ -14,14 +14,13 @@ namespace {
 
 bool is_number(double cell) { return !std::isnan(cell); }
 
-// What is left once a title or a row of names, and the empty column after a last separator, are taken away.
+// Without the empty column after a last separator.
 std::vector<std::vector<double>> read_cells(Table& table) {
   std::vector<std::vector<double>> rows;
   while (rows.size() <= table.columns().size() && table.next()) {
     std::vector<double>& row = rows.emplace_back();
     for (std::size_t column = 0; column < table.columns().size(); ++column)
       row.push_back(table.number(column));
-    if (rows.size() == 1 && std::ranges::none_of(row, is_number)) rows.clear();
   }
   if (rows.size() + 1 == table.columns().size() &&
       std::ranges::none_of(rows, is_number, [](const auto& row) { return row.back(); })) {

@@ -97,6 +97,10 @@ void Simulation::start(Host host, std::span<const Acquaintance> acquaintances) {
   on_up(host);
 }
 
+void Simulation::configure(Host host, NodeConfig config) {
+  installs_[host].config = std::make_shared<NodeConfig>(std::move(config));
+}
+
 void Simulation::crash(Host host) {
   auto& [machine, node] = hosts_[host];
   if (!node) return;
@@ -128,6 +132,7 @@ void Simulation::move(Host host) {
   address_owners_[old] = kNone;
 }
 
+Time Simulation::now(Host host) const { return hosts_[host].machine->now(); }
 bool Simulation::is_up(Host host) const { return hosts_[host].node != nullptr; }
 bool Simulation::is_paused(Host host) const { return hosts_[host].machine->paused_until > now_; }
 

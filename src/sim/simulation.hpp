@@ -34,6 +34,8 @@ class Simulation : Pinned {
   /// The same, with a config that many hosts share.
   Host add_alike(std::shared_ptr<const NodeConfig> config, std::vector<Host> seeds, Saved disk = {});
   void start(Host host, std::span<const Acquaintance> acquaintances = {});
+  /// For its next start.
+  void configure(Host host, NodeConfig config);
   /// Loses all but the disk.
   void crash(Host host);
   void stop(Host host);
@@ -52,6 +54,8 @@ class Simulation : Pinned {
   bool run_until(const std::function<bool()>& condition, Duration limit, Duration step = 100ms);
 
   [[nodiscard]] Time now() const { return now_; }
+  /// By the host's own clock.
+  [[nodiscard]] Time now(Host host) const;
   [[nodiscard]] std::size_t size() const { return hosts_.size(); }
   [[nodiscard]] bool is_up(Host host) const;
   [[nodiscard]] bool is_paused(Host host) const;

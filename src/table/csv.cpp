@@ -8,6 +8,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "hearsay/error.hpp"
+#include "table/numbers.hpp"
 #include "table/records.hpp"
 
 namespace hearsay {
@@ -122,15 +123,22 @@ Sample sample_of(std::string_view start, char separator) {
   return sample;
 }
 
+bool is_number(const std::string& cell) {
+  return read_number(cell, DecimalMark::kPoint) || read_number(cell, DecimalMark::kComma);
+}
+
 struct Layout {
   char separator = ',';
   std::size_t header = 0;
-  // In order of weight: the wanted columns that the header names, the rows as wide as it, and its width.
-  std::tuple<std::size_t, std::size_t, std::size_t> merit;
+  // In order of weight: the wanted columns that the header names, the rows as wide as it, whether the last is
+  // all numbers, and its width.
+  std::tuple<std::size_t, std::size_t, bool, std::size_t> merit;
 };
 
 // The header is the row that names most wanted columns; failing that, the fullest row above the first number.
-Layout layout_of(const Sample& sample, char separator, const std::vector<std::string>& wanted) {
+// A table with none starts at that number.
+Layout layout_of(const Sample& sample, char separator, const std::vector<std::string>& wanted,
+                 bool has_header) {
   Layout layout{.separator = separator};
   std::pair<std::size_t, std::size_t> best;
   bool in_data = false;
@@ -140,10 +148,9 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
     });
     const auto filled =
         std::ranges::count_if(sample[row], [](const std::string& cell) { return !cell.empty(); });
-    const bool has_number = std::ranges::any_of(
-        sample[row], [](const std::string& cell) { return parse_number(cell).has_value(); });
+    const bool has_number = std::ranges::any_of(sample[row], is_number);
     in_data = in_data || (has_number && sample[row].size() == sample.back().size());
-    const std::pair<std::size_t, std::size_t> score(named, in_data ? 0 : filled);
+    const std::pair<std::size_t, std::size_t> score(has_header ? named : int{in_data}, in_data ? 0 : filled);
     if (score > best) {
       best = score;
       layout.header = row;
@@ -151,31 +158,30 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
   }
   const std::size_t width = sample.empty() ? 0 : sample[layout.header].size();
   const auto as_wide = std::ranges::count(sample, width, &std::vector<std::string>::size);
-  layout.merit = {best.first, width > 1 ? as_wide : 0, width};
+  layout.merit = {best.first, width > 1 ? as_wide : 0, width > 1 && std::ranges::all_of(sample.back(), is_number), width};
   return layout;
 }
 
-// Semicolons suggest a country where 1.250 is a thousand and more. It is taken for that if no number in the
-// sample rules it out, and some column has both such numbers and small whole ones.
-std::string doubtful_point_in(const Sample& sample) {
+// In some countries 1.250 is a thousand and more. It may be so here if no number in the sample rules it out,
+// and either one has a decimal comma, or semicolons part the cells and a column has small whole numbers too.
+std::string doubtful_point_in(const Sample& sample, char separator) {
   std::map<std::size_t, std::string> with_point;
   std::set<std::size_t> with_whole;
+  bool has_decimal_comma = false;
   for (const auto& row : sample) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string& cell = row[column];
-      if (!parse_number(cell)) continue;
-      if (cell.find('.') == std::string::npos) {
-        with_whole.insert(column);
-      } else if (without_thousands_points(cell) != cell) {
-        with_point.emplace(column, cell);
-      } else {
-        return "";
-      }
+      const auto by_point = read_number(row[column], DecimalMark::kPoint);
+      const auto by_comma = read_number(row[column], DecimalMark::kComma);
+      if (by_point && !by_comma) return "";
+      has_decimal_comma = has_decimal_comma || (by_comma && !by_point);
+      if (by_point && by_point == by_comma) with_whole.insert(column);
+      if (by_point != by_comma && parse_number(row[column])) with_point.emplace(column, row[column]);
     }
   }
-  const auto mixed =
-      std::ranges::find_if(with_point, [&](const auto& entry) { return with_whole.contains(entry.first); });
-  return mixed == with_point.end() ? "" : mixed->second;
+  const auto doubtful = std::ranges::find_if(with_point, [&](const auto& entry) {
+    return has_decimal_comma || (separator == ';' && with_whole.contains(entry.first));
+  });
+  return doubtful == with_point.end() ? "" : doubtful->second;
 }
 
 class CsvRecords final : public Records {
@@ -235,11 +241,11 @@ std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::opt
   const std::string_view head = start.substr(0, 64 * limits::kKiB);
   std::optional<Layout> best;
   for (const char candidate : separator ? std::string(1, *separator) : std::string(",;\t|")) {
-    const Layout layout = layout_of(sample_of(head, candidate), candidate, keys);
+    const Layout layout = layout_of(sample_of(head, candidate), candidate, keys, has_header);
     if (!best || layout.merit > best->merit) best = layout;
   }
   auto records = std::make_unique<CsvRecords>(input, start, best.value_or(Layout()), has_header);
-  if (best && best->separator == ';') records->doubtful_point = doubtful_point_in(sample_of(head, ';'));
+  if (best) records->doubtful_point = doubtful_point_in(sample_of(head, best->separator), best->separator);
   return records;
 }
 

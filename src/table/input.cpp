@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <iconv.h>
 #include <poll.h>
 
 #include <bit>
@@ -81,6 +82,44 @@ std::string read_to_end(const std::function<std::string_view()>& read, std::stri
   return text;
 }
 
+class Decoder {
+ public:
+  Decoder(Input input, const std::string& encoding)
+      : input_(std::move(input)), encoding_(encoding), converter_(iconv_open("UTF-8", encoding.c_str())) {
+    if (std::bit_cast<std::intptr_t>(converter_) == -1)
+      throw InputError(fmt::format("unknown encoding {}; 'iconv -l' lists them", quote(encoding)));
+  }
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  ~Decoder() { iconv_close(converter_); }
+
+  std::string_view read() {
+    for (text_.clear(); text_.empty();) {
+      const std::string_view piece = input_.read();
+      if (piece.empty() && raw_.empty()) break;
+      raw_ += piece;
+      text_.resize(4 * raw_.size());
+      char* from = raw_.data();
+      char* to = text_.data();
+      std::size_t unread = raw_.size();
+      std::size_t room = text_.size();
+      // A character may go on in the next piece.
+      if (iconv(converter_, &from, &unread, &to, &room) == SIZE_MAX && (errno == EILSEQ || piece.empty()))
+        throw InputError(fmt::format("{} is not in the encoding {}", input_.name, quote(encoding_)));
+      raw_.erase(0, raw_.size() - unread);
+      text_.resize(text_.size() - room);
+    }
+    return text_;
+  }
+
+ private:
+  Input input_;
+  std::string encoding_;
+  iconv_t converter_;
+  std::string raw_;
+  std::string text_;
+};
+
 class File {
  public:
   File(const std::string& path, std::string description)
@@ -143,6 +182,12 @@ Input Input::of(std::string_view bytes, std::string name) {
               },
           .ready = [](Duration /*patience*/) { return true; },
           .progress = [] { return std::nullopt; }};
+}
+
+Input Input::decoded(const std::string& encoding) const {
+  Input text = *this;
+  text.read = [decoder = std::make_shared<Decoder>(*this, encoding)] { return decoder->read(); };
+  return text;
 }
 
 std::string read_whole_file(const std::string& path, std::string_view what, std::size_t most_bytes) {

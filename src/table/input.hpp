@@ -17,6 +17,9 @@ struct Input {
   /// The bytes must outlive the input. They are not unzipped.
   static Input of(std::string_view bytes, std::string name);
 
+  /// The same text as UTF-8. `encoding` is a name that iconv knows. Throws InputError.
+  [[nodiscard]] Input decoded(const std::string& encoding) const;
+
   std::string name;
   /// Empty at the end. A piece is valid until the next call.
   std::function<std::string_view()> read;

@@ -14,6 +14,7 @@ namespace hearsay {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr const char* kNameEncoding = "name its encoding, as in --encoding windows-1252";
 
 std::string read_start(const Input& input) {
   std::string start;
@@ -25,8 +26,10 @@ std::string read_start(const Input& input) {
   }
   if (start.starts_with(kByteOrderMark)) start.erase(0, kByteOrderMark.size());
   if (start.find('\0') != std::string::npos) {
-    throw InputError(fmt::format(
-        "{} is not UTF-8 text; if it is UTF-16 or a spreadsheet, save it as CSV in UTF-8", input.name));
+    throw InputError(
+        fmt::format("{} has NUL bytes; if it is UTF-16, add --encoding utf-16, and if it is a spreadsheet, "
+                    "save it as CSV",
+                    input.name));
   }
   if (trim(start).empty()) throw InputError(fmt::format("{} is empty", input.name));
   return start;
@@ -39,6 +42,12 @@ std::optional<char> parse_separator(std::string_view text) {
   if (text == "tab" || text == "\\t") return '\t';
   if (text.size() == 1) return text.front();
   throw InputError(fmt::format("a separator is one character, or 'tab', not {}", quote(text)));
+}
+
+DecimalMark decimal_mark(bool is_comma, bool is_point) {
+  if (is_comma && is_point) throw InputError("the decimal mark is a comma or a point, not both");
+  if (is_comma) return DecimalMark::kComma;
+  return is_point ? DecimalMark::kPoint : DecimalMark::kUnstated;
 }
 
 void append_csv_row(std::string& text, std::span<const std::string_view> cells) {
@@ -57,6 +66,7 @@ void append_csv_row(std::string& text, std::span<const std::string_view> cells) 
 }
 
 Table::Table(Input input, TableOptions options) : input_(std::move(input)), options_(std::move(options)) {
+  if (!options_.encoding.empty()) input_ = input_.decoded(options_.encoding);
   const std::string start = read_start(input_);
   const std::string_view text = trim(start);
   if (text.starts_with('[') && trim(text.substr(1)).starts_with('{')) {
@@ -66,17 +76,27 @@ Table::Table(Input input, TableOptions options) : input_(std::move(input)), opti
   records_ = text.starts_with('{')
                  ? read_json_lines(input_, start)
                  : read_csv(input_, start, options_.separator, options_.wanted, options_.has_header);
-  if (!records_->doubtful_point.empty() && !options_.decimal_comma && !options_.decimal_point) {
+  if (!records_->doubtful_point.empty() && options_.decimal == DecimalMark::kUnstated) {
     throw InputError(
         fmt::format("{}: the point in {} may mark thousands; add --decimal-comma if it does, and "
                     "--decimal-point if not",
                     input_.name, quote(records_->doubtful_point)));
   }
+  if (options_.first_row || !options_.has_header || text.starts_with('{')) return;
+  std::vector<std::size_t> wanted;
+  for (const std::string& name : options_.wanted) {
+    if (has(name)) wanted.push_back(column(name));
+  }
+  totals_.emplace(std::move(wanted), options_.decimal);
 }
 
 bool Table::next() {
   ++rows_read_;
-  return records_->next();
+  while (records_->next()) {
+    if (!totals_ || !totals_->is_one(records_->cells)) return true;
+    if (remark_.empty()) remark_ = where() + " is a row of totals, so it is left out, with any like it";
+  }
+  return false;
 }
 
 bool Table::has(std::string_view name) const {
@@ -102,7 +122,7 @@ std::string Table::lacks(std::string_view name) const {
   const bool garbled = !std::ranges::all_of(
       columns(), [](const std::string& known) { return simdjson::validate_utf8(known); });
   return fmt::format("{} has no column {}; its columns are {}{}", input_.name, quote(name), join(names),
-                     garbled ? ". Its header is not UTF-8; save it as CSV in UTF-8" : "");
+                     garbled ? std::string(". Its header is not UTF-8; ") + kNameEncoding : "");
 }
 
 std::string Table::where() const {
@@ -115,17 +135,9 @@ std::string_view Table::cell(std::size_t column) const {
 }
 
 double Table::number(std::size_t column) const {
-  if (!options_.decimal_comma) {
-    if (const auto value = parse_number(cell(column))) return *value;
-  }
-  std::string text(trim(cell(column)));
-  const bool has_comma = text.find(',') != std::string::npos;
-  if (options_.decimal_comma) {
-    // Swapping the two makes any other point fail, where dropping it would misread.
-    text = without_thousands_points(text);
-    for (char& c : text) c = c == ',' ? '.' : (c == '.' ? ',' : c);
-  }
-  if (const auto value = parse_number(text)) return *value;
+  if (const auto known = totals_ ? totals_->number(column) : std::nullopt) return *known;
+  if (const auto value = read_number(cell(column), options_.decimal)) return *value;
+  const std::string_view text = trim(cell(column));
   // A spreadsheet's #DIV/0! has a digit, and so may a header repeated where two files were joined.
   constexpr std::string_view kFullWidth = "\xEF\xBC";
   const bool has_digit =
@@ -133,10 +145,13 @@ double Table::number(std::size_t column) const {
   if (!has_digit || text.starts_with('#') || text == columns()[column]) {
     return kMissing;
   }
-  const char* advice =
-      has_comma && !options_.decimal_comma
-          ? "if the comma is a decimal mark, add --decimal-comma; if it marks thousands, remove it"
-          : "write plain digits with no unit or thousands mark, or leave the cell empty";
+  const bool by_comma = read_number(text, DecimalMark::kComma).has_value();
+  const bool by_point = read_number(text, DecimalMark::kPoint).has_value();
+  const char* advice = "write it with no unit or currency, or leave the cell empty";
+  if (by_comma) advice = "if its comma is a decimal mark, add --decimal-comma";
+  if (by_point) advice = "its point marks no thousands, so leave out --decimal-comma";
+  if (by_comma && by_point)
+    advice = "add --decimal-comma if its comma is a decimal mark, or --decimal-point if it marks thousands";
   throw InputError(fmt::format("{}: {} in column {} is not a number; {}", where(), quote(cell(column)),
                                options_.has_header ? quote(columns()[column]) : std::to_string(column + 1),
                                advice));
@@ -146,8 +161,8 @@ std::string Table::label(std::size_t column) const {
   const std::string_view text = trim(cell(column));
   if (text.empty()) return "";
   if (!simdjson::validate_utf8(text)) {
-    throw InputError(fmt::format("{}: column {} is not UTF-8; save the file as CSV in UTF-8", where(),
-                                 quote(columns()[column])));
+    throw InputError(
+        fmt::format("{}: column {} is not UTF-8; {}", where(), quote(columns()[column]), kNameEncoding));
   }
   if (!is_name(text)) check_name(text, fmt::format("{}: a label", where()));
   return std::string(text);

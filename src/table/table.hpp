@@ -8,22 +8,26 @@
 
 #include "core/rows.hpp"
 #include "table/records.hpp"
+#include "table/totals.hpp"
 
 namespace hearsay {
 
 struct TableOptions {
   std::optional<char> separator;  ///< Found from the file when not given.
-  bool decimal_comma = false;
-  bool decimal_point = false;  ///< Even where it looks like a thousands mark.
+  DecimalMark decimal = DecimalMark::kUnstated;
+  std::string encoding;  ///< UTF-8 when not given.
   /// Columns that the caller will ask for.
   std::vector<std::string> wanted;
   bool has_header = true;  ///< If not, the columns have no names, and the first row says how many there are.
-  /// For one batch of a larger file: errors then count rows from here, not lines.
+  /// For one batch of a larger file, with its totals taken out. Errors count rows from here, not lines.
   std::optional<std::uint64_t> first_row;
 };
 
 /// One character, or "tab"; nothing for empty text. Throws InputError.
 std::optional<char> parse_separator(std::string_view text);
+
+/// Throws InputError if both are given.
+DecimalMark decimal_mark(bool is_comma, bool is_point);
 
 /// Appends one line of CSV with commas.
 void append_csv_row(std::string& text, std::span<const std::string_view> cells);
@@ -44,6 +48,7 @@ class Table {
   Table& operator=(const Table&) = delete;
   ~Table() = default;
 
+  /// Passes over empty rows, and rows of totals.
   bool next();
   /// Up to `most` more rows; none at the end.
   /// `after_row` may look at each row's other cells.
@@ -66,11 +71,15 @@ class Table {
   [[nodiscard]] double number(std::size_t column) const;
   [[nodiscard]] std::string label(std::size_t column) const;
   [[nodiscard]] std::string where() const;
+  /// Says that a row of totals has been passed over, if one has.
+  [[nodiscard]] const std::string& remark() const { return remark_; }
 
  private:
   Input input_;
   TableOptions options_;
   std::unique_ptr<Records> records_;
+  std::optional<Totals> totals_;
+  std::string remark_;
   std::uint64_t rows_read_ = 0;
 };
 

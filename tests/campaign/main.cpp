@@ -31,8 +31,7 @@ int run(const std::vector<std::string>& words) {
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const Trial& trial = trials[i];
     total.nodes = std::max(total.nodes, trial.nodes);
-    total.collects += trial.collects;
-    total.alerts += trial.alerts;
+    for (const auto& [what, count] : trial.counts) total.counts[what] += count;
     total.trace_hash = Hash{(bits(total.trace_hash) * 31) + bits(trial.trace_hash)};
     healing.push_back(trial.healed_after);
     if (!trial.complaint || ++failed > 20) continue;
@@ -42,8 +41,8 @@ int run(const std::vector<std::string>& words) {
   }
   const auto slowest = std::ranges::max_element(healing) - healing.begin();
   std::ranges::sort(healing);
-  fmt::print("up to {} nodes, {} collects checked, {} alerts shown, trace {:016x}\n", total.nodes,
-             total.collects, total.alerts, bits(total.trace_hash));
+  for (const auto& [what, count] : total.counts) fmt::print("{:>10} {}\n", count, what);
+  fmt::print("up to {} nodes, trace {:016x}\n", total.nodes, bits(total.trace_hash));
   fmt::print(
       "healed after: median {}, p99 {}, longest {} (seed {})\n", format_duration(healing[healing.size() / 2]),
       format_duration(healing[healing.size() * 99 / 100]), format_duration(healing.back()), first + slowest);

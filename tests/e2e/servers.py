@@ -66,7 +66,7 @@ class Daemon:
 class Receiver:
     """Keeps the JSON that is posted to it."""
 
-    def __init__(self, stack, tls=None):
+    def __init__(self, stack, tls=None, address=("127.0.0.1", 0)):
         self.bodies, self.headers, self.status = [], [], 200
         receiver = self
 
@@ -82,12 +82,12 @@ class Receiver:
             def log_message(self, *words):
                 pass
 
-        server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        server = http.server.ThreadingHTTPServer(address, Handler)
         if tls:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*tls)
             server.socket = context.wrap_socket(server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{address[0]}:{server.server_port}"
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.05}).start()
         stack.callback(server.server_close)
         stack.callback(server.shutdown)

@@ -2,7 +2,7 @@ import re
 
 from agents import ROOT
 
-LAYERS = ["core", "stats", "wire", "protocols", "node", "table", "json", "sim", "agent", "cli"]
+LAYERS = ["core", "stats", "wire", "protocols", "node", "table", "ingest", "json", "sim", "experiments", "agent", "cli"]
 
 
 def includes(file):
@@ -12,7 +12,7 @@ def includes(file):
 def test_each_layer_includes_only_those_above_it():
     assert sorted(LAYERS) == sorted(folder.name for folder in (ROOT / "src").iterdir())
     for place, layer in enumerate(LAYERS):
-        allowed = {"hearsay", *LAYERS[:place + 1]} - ({"sim"} if layer == "agent" else set())
+        allowed = {"hearsay", *LAYERS[:place + 1]} - ({"sim", "experiments"} if layer == "agent" else set())
         for file in (ROOT / "src" / layer).rglob("*pp"):
             assert includes(file) <= allowed, file
     for file in (ROOT / "include" / "hearsay").iterdir():

@@ -1,7 +1,7 @@
 #include <malloc.h>
 
-#include "sim/experiments/lifetimes/churn.hpp"
-#include "sim/experiments/topology.hpp"
+#include "experiments/lifetimes/churn.hpp"
+#include "experiments/topology.hpp"
 #include "support/fleet.hpp"
 
 namespace hearsay::sim {

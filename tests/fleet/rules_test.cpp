@@ -125,6 +125,57 @@ TEST_P(EveryAlgorithm, TooManyGroupsNeverLookHealthy) {
   }
 }
 
+TEST_P(EveryAlgorithm, GroupsWhoseRowsHaveStoppedMakeRoomForNewOnes) {
+  form(4);
+  watch("w", "mean(s) > 10", "zone", 20s);
+  feed(1, "s", {99}, "broken");
+  for (std::size_t pod = 0; pod < 4 * limits::kGroups; ++pod) {
+    feed(pod % 4, "s", {1}, std::to_string(pod));
+    simulation.run_for(500ms);
+  }
+  feed(2, "s", {99}, "last");
+  simulation.run_for(18s);
+  for (Host host = 0; host < 4; ++host) {
+    const Board& board = watch_at(simulation, host, "w").board;
+    EXPECT_EQ(board.status("last").state, State::kFiring);
+    EXPECT_EQ(board.status("broken").state, State::kFiring);
+    EXPECT_LE(simulation.disk(host).entries.size(), limits::kGroups + 5);
+  }
+}
+
+TEST_P(EveryAlgorithm, AForgottenGroupResolvesAndDoesNotComeBackWithAnOldNode) {
+  form(4);
+  add_watch(simulation, 0, "w",
+            {.rule = "mean(s) > 10",
+             .window = 10s,
+             .by = "zone",
+             .algorithm = GetParam(),
+             .tangents = {.count = 6},
+             .forget_after = 1min});
+  const auto feed_for = [&](int beats, const std::map<std::string, double>& zones) {
+    for (int beat = 0; beat < beats; ++beat, simulation.run_for(5s)) {
+      for (const auto& [zone, value] : zones) feed(1, "s", {value}, zone);
+    }
+  };
+  const auto board = [&](Host host) -> const Board& { return watch_at(simulation, host, "w").board; };
+  feed_for(2, {{"kept", 1}, {"quiet", 1}});
+  simulation.crash(3);
+  feed_for(2, {{"kept", 1}, {"broken", 99}});
+  const std::uint32_t incident = board(0).announced("broken").incident;
+  feed_for(8, {{"kept", 1}});
+  EXPECT_EQ(board(0).status("quiet").state, State::kUnknown);
+  EXPECT_EQ(board(0).status("broken").state, State::kFiring);
+  feed_for(12, {{"kept", 1}});
+  simulation.start(3);
+  feed_for(2, {{"kept", 1}});
+  for (Host host = 0; host < 4; ++host) {
+    EXPECT_THAT(board(host).groups(), ElementsAre("kept"));
+    EXPECT_EQ(board(host).status().state, State::kOk);
+  }
+  feed_for(2, {{"broken", 99}});
+  EXPECT_GT(board(3).announced("broken").incident, incident);
+}
+
 // With the printed convergecast, two leaves both become the root, and a timer that expires late stalls the
 // round.
 TEST_P(EveryAlgorithm, ARefitGivesEveryNodeOneModelOfEachRowOnce) {

@@ -48,6 +48,16 @@ TEST_F(Streams, EveryNodeGivesTheSameBytesForTwoMessagesANode) {
   }
 }
 
+TEST_F(Streams, ManySeriesAreReadInStepsAndEachOnce) {
+  form(2);
+  for (int series = 0; series < 9000; ++series)
+    add(1, "s", series, {{"id", std::string(40, 'x') + std::to_string(series)}});
+  EXPECT_FALSE(simulation.node(1).store().answer(kAll)().has_value());
+  const QuantileReport report = ask(0, kAll);
+  EXPECT_EQ(report.overall().weight(), 9000);
+  EXPECT_EQ(report.coverage.reporting, 1U);
+}
+
 TEST_F(Streams, AWindowHasAllItsRowsAndAtMostAFifthMore) {
   form(1);
   for (int second = 1; second <= 5000; ++second) {

@@ -261,6 +261,34 @@ TEST_F(Watching, ConcurrentEditsSurviveAndARemovedRuleStaysRemoved) {
   }
 }
 
+TEST_F(Watching, AMajoritysEditOutranksAnyNumberOfAMinoritys) {
+  form(5);
+  watch();
+  partition({0, 1});
+  simulation.run_for(20s);
+  for (const char* rule : {"mean(s) > 1", "mean(s) > 2", "mean(s) > 3"}) watch({.rule = rule}, std::nullopt);
+  add_watch(simulation, 2, "w", {.rule = "mean(s) > 4", .window = 1min});
+  simulation.network.is_cut = nullptr;
+  ASSERT_TRUE(heals_within(1min));
+  for (Host host = 0; host < 5; ++host)
+    EXPECT_EQ(watch_at(simulation, host, "w").watch.spec().rule, "mean(s) > 4");
+}
+
+TEST_F(Watching, OfTwoEditsAtOnceOnlyTheWinnerIsAcknowledged) {
+  form(5);
+  std::vector<std::string> acknowledged;
+  for (const Host host : {1, 2}) {
+    const WatchSpec spec{.rule = "mean(s) > " + std::to_string(host), .window = 1min};
+    simulation.call(host, [&](Node& node) {
+      node.desk().add("w", spec, std::nullopt, [&acknowledged, spec](const Outcome<Edited>& outcome) {
+        if (std::holds_alternative<Edited>(outcome)) acknowledged.push_back(spec.rule);
+      });
+    });
+  }
+  simulation.run_for(5s);
+  EXPECT_THAT(acknowledged, ElementsAre(watch_at(simulation, 0, "w").watch.spec().rule));
+}
+
 TEST_F(Watching, ATargetOfABillionPlusOrMinusOneIsMeasuredExactly) {
   form(6);
   watch({}, LinearModel{.intercept = 1e9, .slopes = {1}});

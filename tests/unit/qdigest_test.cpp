@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/random.hpp"
-#include "sim/experiments/rounds.hpp"
+#include "experiments/rounds.hpp"
 
 namespace hearsay {
 namespace {

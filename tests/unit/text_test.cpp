@@ -92,12 +92,13 @@ TEST(Tables, MissingValuesAreNotNumbers) {
 TEST(Tables, AnythingAmbiguousIsNamed) {
   EXPECT_THAT([] { read("x;wind_mw\r\n1;2\r\n\r\n1;2,5\r\n"); }, refuses("line 4: '2,5'"));
   EXPECT_THAT([] { read("x;wind_mw\n1;2,5\n"); }, refuses("--decimal-comma"));
-  EXPECT_THAT(read("x;wind_mw\n1;2,5\n", {.decimal_comma = true}).numbers.at("wind_mw"), ElementsAre(2.5));
-  EXPECT_THAT([] { read("x;wind_mw\n1;1.25\n", {.decimal_comma = true}); }, refuses("thousands"));
+  EXPECT_THAT(read("x;wind_mw\n1;2,5\n", {.decimal = DecimalMark::kComma}).numbers.at("wind_mw"),
+              ElementsAre(2.5));
+  EXPECT_THAT([] { read("x;wind_mw\n1;1.25\n", {.decimal = DecimalMark::kComma}); }, refuses("thousands"));
   constexpr const char* kPoints = "x;wind_mw\n1;1.250\n1;980\n";
   EXPECT_THAT([&] { read(kPoints); }, refuses("'1.250' may mark thousands"));
-  EXPECT_THAT(read(kPoints, {.decimal_comma = true}).numbers.at("wind_mw"), ElementsAre(1250, 980));
-  EXPECT_THAT(read(kPoints, {.decimal_point = true}).numbers.at("wind_mw"), ElementsAre(1.25, 980));
+  EXPECT_THAT(read(kPoints, {.decimal = DecimalMark::kComma}).numbers.at("wind_mw"), ElementsAre(1250, 980));
+  EXPECT_THAT(read(kPoints, {.decimal = DecimalMark::kPoint}).numbers.at("wind_mw"), ElementsAre(1.25, 980));
   EXPECT_THAT(read("x;wind_mw\n0.5;1.250\n1;980\n").numbers.at("wind_mw"), ElementsAre(1.25, 980));
   EXPECT_THAT([] { read("x,wind_mw\n1,2,5\n"); }, refuses("3 cells under a header of 2"));
   EXPECT_THAT([] { read("x,wind\n1,2\n"); }, refuses("no column 'wind_mw'; its columns are 'x', 'wind'"));

@@ -86,8 +86,7 @@ void Conditions::find_in_watch(const Fleet& fleet, const RunningWatch& running,
     found_.try_emplace(no_data);
     if (has_lasted(no_data, fleet.env.now(), patience) && coverage.is_majority()) {
       found_[no_data].alert =
-          alert(no_data, fleet.registry.stamp_of(Registry::dependent_key(watch.key(), name)).minor,
-                fmt::format("{} has no verdict: {}", subject, status.reason));
+          alert(no_data, announced.serial, fmt::format("{} has no verdict: {}", subject, status.reason));
     }
   }
 }

@@ -105,15 +105,8 @@ constexpr auto kRoutes = std::to_array<Route>({
      [](const Call& call) { call.node.desk().remove(call.name, edited(call)); }},
     {"POST", "/v1/watches/*/refit", true,
      [](const Call& call) { call.node.desk().refit(call.name, reported(call)); }},
-    {"POST", "/v1/streams/*/rows", false,
-     [](const Call& call) {
-       call.reply(upload_rows(call.node.intake(), call.name, call.target, call.request));
-     }},
-    {"POST", "/v1/metrics", false,
-     [](const Call& call) {
-       call.reply.send(
-           export_metrics(call.request, call.host.otlp(), call.node.fleet().env.now(), call.node.intake()));
-     }},
+    {"POST", "/v1/streams/*/rows", false, upload_rows},
+    {"POST", "/v1/metrics", false, export_metrics},
     {"GET", "/v1/streams", false, list_streams},
     {"GET", "/v1/streams/*/quantiles", false, get_quantiles},
     {"GET", "/v1/streams/*/histogram", false, get_histogram},
@@ -129,7 +122,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"DELETE", "/v1/keys/*", true, remove_key},
 });
 
-void route(Host& host, const http::Request& request, const http::Respond& respond) {
+void route(Host& host, http::Request& request, const http::Respond& respond) {
   const http::Target target = http::Target::parse(request.target);
   // Every route that takes a name has it third.
   constexpr std::size_t kNamePlace = 2;
@@ -155,7 +148,7 @@ void route(Host& host, const http::Request& request, const http::Respond& respon
 
 }  // namespace
 
-void handle(Host& host, const http::Request& request, const http::Respond& respond) {
+void handle(Host& host, http::Request request, const http::Respond& respond) {
   refuse_on_error(respond, [&] {
     if (host.is_stopping()) throw Failure("this agent is stopping");
     const bool reads = request.method == "GET" || request.method == "HEAD";

@@ -6,12 +6,13 @@
 #include "agent/config.hpp"
 #include "agent/event_log.hpp"
 #include "agent/http/message.hpp"
-#include "agent/ingest/otlp_receiver.hpp"
+#include "ingest/otlp_receiver.hpp"
 
 /// The HTTP API, apart from sockets. docs/http.md describes it for users.
 namespace hearsay::api {
 
 class Cache;
+class Unloader;
 
 /// What the API needs of the agent.
 class Host {
@@ -24,10 +25,11 @@ class Host {
   virtual void call(const std::function<void(Node&)>& action) = 0;
   /// Runs at the end of the current call into the node, once its changes are on the disk.
   virtual void after_commit(std::function<void()> action) = 0;
-  /// Runs soon, outside any call into the node.
+  /// Runs soon, outside any call into the node. Any thread may ask.
   virtual void defer(std::function<void()> action) = 0;
   virtual void stop() = 0;
   virtual Cache& cache() = 0;
+  virtual Unloader& unloader() = 0;
   [[nodiscard]] virtual Json alerting() const = 0;
   virtual EventLog& events() = 0;
   virtual ingest::OtlpReceiver& otlp() = 0;
@@ -43,6 +45,6 @@ class Host {
 /// could have made.
 std::optional<http::Response> screen(const http::Request& request, const AgentConfig& config);
 
-void handle(Host& host, const http::Request& request, const http::Respond& respond);
+void handle(Host& host, http::Request request, const http::Respond& respond);
 
 }  // namespace hearsay::api

@@ -13,6 +13,8 @@ void refuse_on_error(const http::Respond& respond, const std::function<void()>& 
     respond(http::error_response(400, error.what()));
   } catch (const Failure& error) {
     respond(http::error_response(503, error.what()));
+  } catch (const std::bad_alloc&) {
+    respond(http::error_response(503, "this agent is short of memory"));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "agent/api/api.hpp"
+#include "agent/api/unloader.hpp"
 #include "json/json.hpp"
 
 namespace hearsay::api {
@@ -19,6 +19,7 @@ class Reply {
   void send(http::Response response) const;
   void operator()(const Json& json) const { send({.body = dump(json)}); }
   void operator()(const Failure& failure) const { respond_(http::error_response(503, failure.what())); }
+  [[nodiscard]] const http::Respond& direct() const { return respond_; }
 
   template <class T>
   [[nodiscard]] Done<T> with(std::function<Json(const T&)> view) const {
@@ -37,10 +38,15 @@ class Reply {
 struct Call {
   Host& host;
   Node& node;
-  const http::Request& request;
+  http::Request& request;
   const http::Target& target;
   std::string name;  ///< The part of the path that the route leaves open.
   Reply reply;
+
+  /// Hands the request over, to be answered later.
+  void unload(Unloader::Parse parse) const {
+    host.unloader().unload(std::move(request), std::move(parse), reply.direct());
+  }
 };
 
 }  // namespace hearsay::api

@@ -43,27 +43,38 @@ http::Response success(const ingest::Tallies& tallies, bool in_json) {
                  : http::Response{200, wire::encode(response), kProtobuf};
 }
 
-}  // namespace
+Unloader::Step refuse(http::Response refusal) {
+  return [refusal = std::move(refusal)](Node& /*node*/, std::size_t /*most*/) { return refusal; };
+}
 
-http::Response export_metrics(const http::Request& request, ingest::OtlpReceiver& receiver, Time now,
-                              Intake& intake) {
+Unloader::Step parse(http::Request request, ingest::OtlpReceiver& receiver) {
   const std::string declared = request.header("content-type");
   const std::string type = column_key(declared.substr(0, declared.find(';')));
   const bool in_json = type != column_key(kProtobuf);
-  if (in_json && type != "application/json") {
-    return refusal(415, fmt::format("OTLP is {} or application/json, not {}", kProtobuf, quote(declared)),
-                   true);
-  }
+  if (in_json && type != "application/json")
+    return refuse(refusal(
+        415, fmt::format("OTLP is {} or application/json, not {}", kProtobuf, quote(declared)), true));
+  ingest::Export parsed;
   try {
-    std::vector<ingest::Point> points;
     const auto open = in_json ? ingest::OtlpMessage::open_json : ingest::OtlpMessage::open_protobuf;
-    open(request.plain_body(), [&](const ingest::OtlpMessage& message) { points = read_points(message); });
-    return success(receiver.receive(std::move(points), now, intake), in_json);
+    open(std::move(request).plain_body(),
+         [&](const ingest::OtlpMessage& message) { parsed.points = read_points(message); });
   } catch (const TooLarge& error) {
-    return refusal(413, error.what(), in_json);
+    return refuse(refusal(413, error.what(), in_json));
   } catch (const InputError& error) {
-    return refusal(400, error.what(), in_json);
+    return refuse(refusal(400, error.what(), in_json));
   }
+  return [&receiver, in_json, parsed = std::move(parsed)](Node& node, std::size_t most) mutable {
+    const bool is_done = receiver.receive(parsed, most, node.fleet().env.now(), node.intake());
+    return is_done ? std::optional(success(parsed.tallies, in_json)) : std::nullopt;
+  };
+}
+
+}  // namespace
+
+void export_metrics(const Call& call) {
+  call.unload(
+      [&receiver = call.host.otlp()](http::Request request) { return parse(std::move(request), receiver); });
 }
 
 }  // namespace hearsay::api

@@ -3,16 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
-#include "hearsay/error.hpp"
 #include "table/other_columns.hpp"
 
 namespace hearsay::api {
 namespace {
 
 Table open_body(const std::vector<StreamReader>& readers, const http::Target& target, std::string_view body) {
-  TableOptions options{.separator = parse_separator(target.one("separator")),
-                       .decimal_comma = target.query.contains("decimal_comma")};
+  TableOptions options{
+      .separator = parse_separator(target.one("separator")),
+      .decimal = decimal_mark(target.query.contains("decimal_comma"), target.query.contains("decimal_point")),
+      .encoding = target.one("encoding")};
   if (const std::string row = target.one("first_row"); !row.empty())
     options.first_row = parse_whole(row, "first_row", 1, 1ULL << 60U);
   for (const StreamReader& reader : readers)
@@ -41,13 +43,31 @@ Selection select_columns(const Table& table, const std::vector<StreamReader>& re
   return selection;
 }
 
-}  // namespace
+struct Parsed {
+  std::string stream;
+  Rows rows;
+  std::map<std::string, std::string> unreadable;
+  std::vector<std::string> warnings;
+  Ingested ingested;
 
-Json upload_rows(Intake& intake, const std::string& stream, const http::Target& target,
-                 const http::Request& request) {
-  check_name(stream, "a stream's name");
-  const std::vector<StreamReader> readers = intake.watches().readers_of(stream);
-  const std::string body = request.plain_body();
+  std::optional<http::Response> operator()(Node& node, std::size_t most) {
+    const std::size_t first = ingested.accepted + ingested.skipped;
+    const std::size_t end = std::min(rows.size, first + most);
+    const Ingested more = node.intake().ingest(stream, rows.take(std::views::iota(first, end)));
+    ingested = {ingested.accepted + more.accepted, ingested.skipped + more.skipped};
+    if (end < rows.size) return std::nullopt;
+    for (const auto& [column, cause] : unreadable) {
+      warnings.push_back(fmt::format("the column {} is left out of quantiles: {}", quote(column), cause));
+      node.intake().store().note_loss(cause, stream, column);
+    }
+    return http::Response{
+        .body =
+            dump({{"accepted", ingested.accepted}, {"skipped", ingested.skipped}, {"warnings", warnings}})};
+  }
+};
+
+Parsed parse(const std::string& stream, const std::vector<StreamReader>& readers, const http::Target& target,
+             std::string_view body) {
   Table table = open_body(readers, target, body);
   std::vector<std::string> warnings;
   const Selection selection = select_columns(table, readers, target, warnings);
@@ -63,13 +83,20 @@ Json upload_rows(Intake& intake, const std::string& stream, const http::Target& 
     warnings.push_back(fmt::format("these rows have no column of numbers, and no watch counts the stream {}",
                                    quote(stream)));
   }
+  if (!table.remark().empty()) warnings.push_back(table.remark());
+  return {stream, std::move(rows), others.unreadable(), std::move(warnings)};
+}
 
-  const Ingested ingested = intake.ingest(stream, rows);
-  for (const auto& [column, cause] : others.unreadable()) {
-    warnings.push_back(fmt::format("the column {} is left out of quantiles: {}", quote(column), cause));
-    intake.store().note_loss(cause, stream, column);
-  }
-  return {{"accepted", ingested.accepted}, {"skipped", ingested.skipped}, {"warnings", warnings}};
+}  // namespace
+
+void upload_rows(const Call& call) {
+  check_name(call.name, "a stream's name");
+  call.target.expect_only(
+      {"weight", "label", "separator", "decimal_comma", "decimal_point", "encoding", "name", "first_row"});
+  call.unload([stream = call.name, readers = call.node.watches().readers_of(call.name),
+               target = call.target](http::Request request) {
+    return parse(stream, readers, target, std::move(request).plain_body());
+  });
 }
 
 }  // namespace hearsay::api

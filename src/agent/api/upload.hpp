@@ -1,16 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include "agent/http/message.hpp"
-#include "json/json.hpp"
-#include "node/streams/intake.hpp"
+#include "agent/api/call.hpp"
 
 namespace hearsay::api {
 
-/// Gives a body of CSV or JSON Lines to a stream: all of it, or none if this throws
-/// InputError.
-Json upload_rows(Intake& intake, const std::string& stream, const http::Target& target,
-                 const http::Request& request);
+/// Gives a body of CSV or JSON Lines to a stream: all of it, or none if it is refused.
+void upload_rows(const Call& call);
 
 }  // namespace hearsay::api

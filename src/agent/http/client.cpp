@@ -69,6 +69,7 @@ Response exchange(const Remote& remote, const Request& request, Duration time_al
   async_read_header(stream, buffer, parser, Step(record));
   wait();
   if (wanted == Wanted::kBody) {
+    buffer.reserve(limits::kSmallBodyBytes);
     async_read(stream, buffer, parser, Step(record));
     wait();
   }

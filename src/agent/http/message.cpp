@@ -39,10 +39,10 @@ std::string unescape(std::string_view text, char plus) {
   return plain;
 }
 
-std::string Request::plain_body() const {
+std::string Request::plain_body() && {
   const std::string coding = column_key(header("content-encoding"));
   if (coding == "gzip") return unzip(body, "the body", limits::kBodyBytes);
-  if (coding.empty() || coding == "identity") return body;
+  if (coding.empty() || coding == "identity") return std::move(body);
   throw InputError(fmt::format("the body's encoding is {}; send it plain or with gzip", quote(coding)));
 }
 

@@ -22,7 +22,7 @@ struct Request {
   }
 
   /// The body, unzipped if it says that it is zipped. Throws InputError, or TooLarge.
-  [[nodiscard]] std::string plain_body() const;
+  [[nodiscard]] std::string plain_body() &&;
 };
 
 struct Response {

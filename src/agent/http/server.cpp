@@ -6,6 +6,7 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
+#include <list>
 
 #include "core/limits.hpp"
 #include "core/time.hpp"
@@ -19,32 +20,76 @@ using asio::ip::tcp;
 constexpr Duration kHeaderTime = 30s;
 constexpr Duration kBodyTime = 60s;
 constexpr Duration kDrainTime = 2s;
+constexpr std::uint32_t kHeaderBytes = 32 * limits::kKiB;
 
-Request head_of(const beast::request<beast::string_body>& message) {
+// Beast's own would reserve all that a client declares, before any of it has come.
+struct Body : beast::string_body {
+  struct reader : beast::string_body::reader {
+    using beast::string_body::reader::reader;
+    static void init(const boost::optional<std::uint64_t>& /*length*/, ErrorCode& error) { error = {}; }
+  };
+};
+
+Request head_of(const beast::request<Body>& message) {
   Request request{.method = std::string(message.method_string()), .target = std::string(message.target())};
   for (const auto& field : message)
     request.headers[lower_case(std::string(field.name_string()))] = std::string(field.value());
   return request;
 }
 
+class Connection;
+
+struct Lobby {
+  Server::Handlers handlers;
+  std::size_t connections = 0;
+  std::size_t body_bytes = 0;
+  std::list<Connection*> waiting;  // For their clients, the longest first.
+};
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, Tls tls, std::shared_ptr<const Server::Handlers> handlers)
+  Connection(tcp::socket socket, Tls tls, std::shared_ptr<Lobby> lobby)
       : stream_(std::move(socket), std::move(tls)),
         deadline_(stream_.get_executor()),
-        handlers_(std::move(handlers)) {}
+        lobby_(std::move(lobby)) {
+    ++lobby_->connections;
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    --lobby_->connections;
+    set_waiting(false);
+    hold(0);
+  }
 
-  void start(bool is_one_too_many) {
-    if (!is_one_too_many) {
+  void start() {
+    const bool is_one_too_many = lobby_->connections > limits::kConnections;
+    if (!is_one_too_many || !lobby_->waiting.empty()) {
+      if (is_one_too_many) lobby_->waiting.front()->close();
       stream_.has_tls() ? stream_.greet_client(then(&Connection::read_head, kHeaderTime)) : read_head();
     } else if (!stream_.has_tls()) {
-      refuse(error_response(503, fmt::format("this agent has {} connections already", limits::kConnections)));
+      refuse(error_response(
+          503, fmt::format("this agent is answering {} requests already", limits::kConnections)));
     }
   }
 
  private:
+  void close() {
+    set_waiting(false);
+    ErrorCode ignored;
+    std::ignore = stream_.socket().close(ignored);
+  }
+
+  void set_waiting(bool waits) {
+    if (place_) lobby_->waiting.erase(*std::exchange(place_, std::nullopt));
+    if (waits) place_ = lobby_->waiting.insert(lobby_->waiting.end(), this);
+  }
+
+  void hold(std::size_t bytes) { lobby_->body_bytes += bytes - std::exchange(held_, bytes); }
+
   void read_head() {
-    parser_ = std::make_unique<beast::request_parser<beast::string_body>>();
+    parser_ = std::make_unique<beast::request_parser<Body>>();
+    parser_->header_limit(kHeaderBytes);
     parser_->body_limit(limits::kBodyBytes);
     async_read_header(stream_, buffer_, *parser_, then(&Connection::screen, kHeaderTime));
   }
@@ -53,11 +98,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Step then(void (Connection::*next)(), Duration time_allowed) {
     deadline_.expires_after(time_allowed);
-    deadline_.async_wait([weak = weak_from_this()](ErrorCode error) {
-      if (const auto self = weak.lock(); self && !error) std::ignore = self->stream_.socket().close(error);
+    deadline_.async_wait([weak = weak_from_this()](const ErrorCode& error) {
+      if (const auto self = weak.lock(); self && !error) self->close();
     });
+    set_waiting(true);
     return [self = shared_from_this(), next](const ErrorCode& error, std::size_t /*bytes*/) {
       self->deadline_.cancel();
+      self->set_waiting(false);
       error ? self->fail(error) : std::invoke(next, *self);
     };
   }
@@ -66,6 +113,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (error == beast::error::body_limit) {
       refuse(error_response(
           413, fmt::format("the body is over {} MiB; send it in parts", limits::kBodyBytes / limits::kMiB)));
+    } else if (error == beast::error::header_limit) {
+      refuse(error_response(
+          431, fmt::format("the target and headers are over {} KiB", kHeaderBytes / limits::kKiB)));
     } else if (error.category() == make_error_code(beast::error::bad_method).category() &&
                error != beast::error::end_of_stream && error != beast::error::partial_message) {
       refuse(error_response(400, "this is not an HTTP request that we can read: " + error.message()));
@@ -74,10 +124,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void screen() {
     const Request head = head_of(parser_->get());
+    body_due_ = asio::steady_timer::clock_type::now() + kBodyTime;
     // Beast 1.74 does not hold a declared length to the limit when it reads the header alone.
     if (parser_->content_length().value_or(0) > limits::kBodyBytes) {
       fail(beast::error::body_limit);
-    } else if (auto refusal = handlers_->screen(head)) {
+    } else if (auto refusal = lobby_->handlers.screen(head)) {
       refuse(std::move(*refusal));
     } else if (boost::beast::iequals(head.header("expect"), "100-continue")) {
       constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -87,17 +138,37 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
-  void read_body() { async_read(stream_, buffer_, *parser_, then(&Connection::dispatch, kBodyTime)); }
+  // What has arrived counts, not what was declared, so slow clients use up little of the budget.
+  void read_body() {
+    hold(parser_->get().body().size());
+    if (held_ > limits::kSmallBodyBytes && lobby_->body_bytes > limits::kAllBodiesBytes) {
+      parser_->get().body() = std::string();
+      parser_->get().body().shrink_to_fit();
+      Response busy =
+          error_response(503, fmt::format("this agent holds {} MiB of uploads already; try again in a moment",
+                                          limits::kAllBodiesBytes / limits::kMiB));
+      busy.headers["Retry-After"] = "1";
+      refuse(std::move(busy));
+    } else if (parser_->is_done()) {
+      dispatch();
+    } else {
+      // Beast reads only as much as the buffer has room for, which at first is 512 bytes.
+      buffer_.reserve(std::min(held_, limits::kSmallBodyBytes));
+      const auto time_left = duration_cast<Duration>(body_due_ - asio::steady_timer::clock_type::now());
+      beast::async_read_some(stream_, buffer_, *parser_, then(&Connection::read_body, time_left));
+    }
+  }
 
   void dispatch() {
     Request request = head_of(parser_->get());
     request.body = std::move(parser_->get().body());
-    handlers_->handle(request, [self = shared_from_this()](Response response) {
+    lobby_->handlers.handle(std::move(request), [self = shared_from_this()](Response response) {
       self->write(std::move(response), self->parser_->keep_alive());
     });
   }
 
   void write(Response response, bool keep_alive) {
+    hold(0);
     response_ = {};
     response_.result(response.status);
     response_.set(beast::field::content_type, response.content_type);
@@ -129,9 +200,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Stream stream_;
   asio::steady_timer deadline_;
-  std::shared_ptr<const Server::Handlers> handlers_;
+  std::shared_ptr<Lobby> lobby_;
+  std::optional<std::list<Connection*>::iterator> place_;
+  std::size_t held_ = 0;
+  asio::steady_timer::time_point body_due_;
   boost::beast::flat_buffer buffer_;
-  std::unique_ptr<beast::request_parser<beast::string_body>> parser_;
+  std::unique_ptr<beast::request_parser<Body>> parser_;
   beast::response<beast::string_body> response_;
   asio::steady_timer::time_point drain_until_;
 };
@@ -140,7 +214,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 struct Server::Listener {
   Listener(asio::io_context& loop, Handlers given)
-      : acceptor(loop), pause(loop), handlers(std::make_shared<const Handlers>(std::move(given))) {}
+      : acceptor(loop), pause(loop), lobby(std::make_shared<Lobby>(Lobby{std::move(given)})) {}
 
   void accept() {
     acceptor.async_accept([this](ErrorCode error, tcp::socket socket) {
@@ -154,9 +228,7 @@ struct Server::Listener {
         return;
       }
       std::ignore = socket.set_option(tcp::no_delay(true), error);
-      // Each connection holds the handlers, which therefore count them.
-      const bool full = static_cast<std::size_t>(handlers.use_count()) > limits::kConnections;
-      std::make_shared<Connection>(std::move(socket), tls, handlers)->start(full);
+      std::make_shared<Connection>(std::move(socket), tls, lobby)->start();
       accept();
     });
   }
@@ -164,7 +236,7 @@ struct Server::Listener {
   tcp::acceptor acceptor;
   asio::steady_timer pause;
   Tls tls;
-  std::shared_ptr<const Handlers> handlers;
+  std::shared_ptr<Lobby> lobby;
 };
 
 Server::Server(asio::io_context& loop, const HostPort& where, Handlers handlers)

@@ -14,14 +14,15 @@ class io_context;
 
 namespace hearsay::http {
 
-/// An HTTP/1.1 server on the agent's event loop. Slow clients time out and hold up nobody.
+/// An HTTP/1.1 server on the agent's event loop. Slow clients time out, and give way to new ones when it is
+/// full.
 class Server {
  public:
   struct Handlers {
     /// Sees a request before its body is read, and may refuse it.
     std::function<std::optional<Response>(const Request&)> screen;
     /// May respond later.
-    std::function<void(const Request&, Respond)> handle;
+    std::function<void(Request, Respond)> handle;
   };
 
   /// Throws Failure if the address is taken.

@@ -7,8 +7,8 @@
 
 #include "cli/local_fleet.hpp"
 #include "cli/output.hpp"
+#include "experiments/grid_data.hpp"
 #include "json/watch_json.hpp"
-#include "sim/grid_data.hpp"
 
 namespace hearsay::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/replay.hpp"
+#include "experiments/replay.hpp"
 
 #include <fmt/core.h>
 
@@ -112,6 +112,9 @@ Json run(const Arguments& arguments) {
   for (std::size_t i = 0; i < recording.periods.size(); ++i)
     result["periods"].push_back(period_view(recording.periods[i].start, replayed.periods[i]));
   result["skipped"] = replayed.skipped;
+  if (replayed.skipped > 0)
+    warn(fmt::format("skipped {} of {} for lack of a time, a node or a value", replayed.skipped,
+                     count_of(recording.rows.size, "row")));
   result.update(view(replayed.traffic));
   file.write(report_of(result, rule.statistic->settings().threshold));
   return result;
@@ -131,7 +134,7 @@ void show(const Json& result) {
 
 Command replay_command() {
   const Options own{
-      {"FILE", "", "CSV or JSON Lines, gzip or not, or - for standard input", Option::Kind::kRequired},
+      file_option(),
       {"RULE", "", "As for 'watch add'; its stream name is ignored", Option::Kind::kRequired},
       {"--time", "COLUMN", "The column of dates and times", Option::Kind::kRequired},
       {"--every", "PERIOD", "month, week, day, or a length such as 1h", Option::Kind::kRequired},

@@ -22,6 +22,7 @@ class Sender {
     if (arguments.has("--weight-column"))
       target_ += "&weight=" + http::escape(arguments.text("--weight-column"));
     if (arguments.has("--decimal-comma")) target_ += "&decimal_comma";
+    if (arguments.has("--decimal-point")) target_ += "&decimal_point";
   }
 
   void send(Input input, TableOptions options) {
@@ -43,6 +44,7 @@ class Sender {
       progress.update(table.input().progress(), count_of(rows_sent_, "row"));
     }
     if (rows_in_batch_ > 0 || rows_sent_ == 0) flush();
+    if (!table.remark().empty()) warn(table.remark());
   }
 
   [[nodiscard]] std::uint64_t accepted() const { return accepted_; }
@@ -91,12 +93,16 @@ Json run(const Arguments& arguments) {
     }
     throw;
   }
-  return sender.result();
+  Json result = sender.result();
+  if (const std::uint64_t skipped = result.at("skipped"); skipped > 0)
+    warn(fmt::format("skipped {} of {} for lack of a value", skipped,
+                     count_of(skipped + sender.accepted(), "row")));
+  return result;
 }
 
 void show(const Json& result) {
-  fmt::print("{} accepted, {} skipped{}\n", count_of(result.value("accepted", std::uint64_t{0}), "row"),
-             plain(result, "skipped"), result.at("skipped") == 0 ? "" : " for lack of a value");
+  fmt::print("{} accepted, {} skipped\n", count_of(result.value("accepted", std::uint64_t{0}), "row"),
+             plain(result, "skipped"));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "sim/experiments/scenario.hpp"
+#include "experiments/scenario.hpp"
 
 namespace hearsay::cli {
 namespace {

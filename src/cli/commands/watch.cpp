@@ -102,7 +102,9 @@ std::vector<Command> watch_commands() {
       {"--rows", "N", "Watch the last N rows on each node instead"},
       {"--expire", "DURATION",
        "With --rows, forget a node's rows once it has had none for this long (default: 15m)"},
-      {"--for", "DURATION", "How long a breach is pending before it fires (default: 10s)"}};
+      {"--for", "DURATION", "How long a breach is pending before it fires (default: 10s)"},
+      {"--forget-after", "DURATION",
+       "With --by, drop a group that has had no rows for this long, even if it fires"}};
   const Options client = Client::options();
   return {
       {"watch add", "Add a watch to the fleet, or replace one", name + definition + rule_options() + client,

@@ -79,15 +79,19 @@ void Series::age(Time now) {
   }
 }
 
-void Series::merge_into(ExponentialHistogram& sketch, Time since) const {
-  if (closes_at_ <= since) return;
+std::size_t Series::merge_into(ExponentialHistogram& sketch, Time since) const {
+  if (closes_at_ <= since) return 0;
   sketch.merge(current_);
+  std::size_t bytes = current_.heap_bytes();
   for (std::size_t level = 0; level < levels_.size(); ++level) {
     for (Slice slice{.later = levels_[level]}; !slice.later.empty();) {
       slice = first_in(slice.later);
-      if (end_of(slice.number, level) > since) std::ignore = sketch.merge_encoded(slice.sketch);
+      if (end_of(slice.number, level) <= since) continue;
+      std::ignore = sketch.merge_encoded(slice.sketch);
+      bytes += slice.sketch.size();
     }
   }
+  return bytes;
 }
 
 std::size_t Series::heap_bytes() const {

@@ -25,7 +25,8 @@ class Series {
 
   /// Encodes the current slice if its second has passed, and joins and drops old ones.
   void age(Time now);
-  void merge_into(ExponentialHistogram& sketch, Time since) const;
+  /// Returns the bytes that it has read.
+  std::size_t merge_into(ExponentialHistogram& sketch, Time since) const;
 
   /// The end of the last second in which it was added to.
   [[nodiscard]] Time active_until() const { return closes_at_; }

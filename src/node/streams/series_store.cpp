@@ -136,57 +136,93 @@ void SeriesStore::sweep() {
   if (size_ != had || is_out_of_memory() != was_out_of_memory) rearranged();
 }
 
-wire::QuantileQuery::Answer SeriesStore::answer(const wire::QuantileQuery& query) const {
-  const Time since = env_.now() - query.window;
-  const auto found = streams_.find(query.stream);
-  wire::QuantileQuery::Answer answer;
-  const auto mention = [&](const Loss& loss) {
-    if (loss.at > since) answer.loss = fmt::format("{}: {}", label_in(node_labels_, "node"), loss.what);
-  };
-  mention(loss_);
-  if (found == streams_.end()) {
-    mention(refusal_);
-    return answer;
-  }
-  for (const auto& [column, loss] : found->second.losses) {
-    if (column.empty() || column == query.column) mention(loss);
+// Series may come and go between its steps, so it keeps its place by key.
+class SeriesStore::Scan {
+ public:
+  using Answer = wire::QuantileQuery::Answer;
+
+  Scan(const SeriesStore& store, const wire::QuantileQuery& query)
+      : store_(store),
+        query_(query),
+        since_(store.env_.now() - query.window),
+        prefix_(series_key::of_column(query.column)),
+        next_(prefix_) {
+    mention(store.loss_);
+    const auto found = store.streams_.find(query.stream);
+    if (found == store.streams_.end()) {
+      mention(store.refusal_);
+      return;
+    }
+    for (const auto& [column, loss] : found->second.losses) {
+      if (column.empty() || column == query.column) mention(loss);
+    }
+    auto all = with_prefix(found->second.series, prefix_);
+    answer_.has_column = all.begin() != all.end();
+    if (!answer_.has_column) {
+      for (const auto& [key, series] : found->second.series)
+        answer_.other_columns.add(series_key::column(key));
+    }
+    for (const LabelFilter& filter : query.where)
+      filtered_.emplace_back(filter.label, store.node_labels_, all);
+    if (!query.by.empty()) group_of_.emplace(query.by, store.node_labels_, all);
   }
 
-  const std::string prefix = series_key::of_column(query.column);
-  auto all = with_prefix(found->second.series, prefix);
-  if (all.begin() == all.end()) {
-    for (const auto& [key, series] : found->second.series) answer.other_columns.add(series_key::column(key));
-    return answer;
+  std::optional<Answer> operator()() {
+    constexpr std::size_t kBytesPerStep = 128 * limits::kKiB;
+    if (const auto found = store_.streams_.find(query_.stream); found != store_.streams_.end()) {
+      const auto& all = found->second.series;
+      std::size_t bytes = 0;
+      for (auto entry = all.lower_bound(next_); entry != all.end() && entry->first.starts_with(prefix_);
+           ++entry) {
+        if (bytes > kBytesPerStep) {
+          next_ = entry->first;
+          return std::nullopt;
+        }
+        bytes += entry->first.size() + take(entry->first, entry->second);
+      }
+    }
+    for (const Answer& part : by_type_) answer_.merge(part);
+    answer_.overflow = unplaced_.weight();
+    answer_.reporting = answer_.groups.empty() ? 0 : 1;
+    return std::move(answer_);
   }
-  std::vector<LabelOf> filtered;
-  filtered.reserve(query.where.size());
-  for (const LabelFilter& filter : query.where) filtered.emplace_back(filter.label, node_labels_, all);
-  const std::optional group_of =
-      query.by.empty() ? std::nullopt : std::optional(LabelOf(query.by, node_labels_, all));
 
-  std::array<wire::QuantileQuery::Answer, 3> by_type;
-  ExponentialHistogram unplaced;
-  for (const auto& [key, series] : all) {
-    if (series.active_until() <= since) continue;
-    bool passes = true;
+ private:
+  void mention(const Loss& loss) {
+    if (loss.at > since_)
+      answer_.loss = fmt::format("{}: {}", label_in(store_.node_labels_, "node"), loss.what);
+  }
+
+  std::size_t take(const std::string& key, const Series& series) {
+    if (series.active_until() <= since_) return 0;
     bool is_known = true;
-    for (std::size_t i = 0; i < filtered.size(); ++i) {
-      const auto value = filtered[i](key);
-      passes = passes && (!value || query.where[i].passes(*value));
+    for (std::size_t i = 0; i < filtered_.size(); ++i) {
+      const auto value = filtered_[i](key);
+      if (value && !query_.where[i].passes(*value)) return 0;
       is_known = is_known && value;
     }
-    if (!passes) continue;
-    if (series_key::is_overflow(key)) series.merge_into(unplaced, since);
-    if (!is_known) continue;
-    wire::QuantileQuery::Answer& part = by_type.at(static_cast<std::size_t>(precedence_of(key)) - 1);
+    if (series_key::is_overflow(key)) series.merge_into(unplaced_, since_);
+    if (!is_known) return 0;
+    Answer& part = by_type_.at(static_cast<std::size_t>(precedence_of(key)) - 1);
     part.precedence = precedence_of(key);
-    series.merge_into(part.group(group_of ? (*group_of)(key).value_or(kOverflowGroup) : ""), since);
+    return series.merge_into(part.group(group_of_ ? (*group_of_)(key).value_or(kOverflowGroup) : ""), since_);
   }
-  for (const auto& part : by_type) answer.merge(part);
-  answer.overflow = unplaced.weight();
-  answer.reporting = answer.groups.empty() ? 0 : 1;
-  answer.has_column = true;
-  return answer;
+
+  const SeriesStore& store_;
+  wire::QuantileQuery query_;
+  Time since_;
+  std::string prefix_;
+  std::string next_;
+  std::vector<LabelOf> filtered_;
+  std::optional<LabelOf> group_of_;
+  std::array<Answer, 3> by_type_;
+  ExponentialHistogram unplaced_;
+  Answer answer_;
+};
+
+std::function<std::optional<wire::QuantileQuery::Answer>()> SeriesStore::answer(
+    const wire::QuantileQuery& query) const {
+  return Scan(*this, query);
 }
 
 wire::StreamsQuery::Answer SeriesStore::answer(const wire::StreamsQuery& query) const {

@@ -26,7 +26,9 @@ class SeriesStore : Pinned {
   /// stream, or one of its columns.
   void note_loss(std::string what, std::string_view stream = "", const std::string& column = "");
 
-  [[nodiscard]] wire::QuantileQuery::Answer answer(const wire::QuantileQuery& query) const;
+  /// Call the result until it gives the answer. Each call takes a few milliseconds at most.
+  [[nodiscard]] std::function<std::optional<wire::QuantileQuery::Answer>()> answer(
+      const wire::QuantileQuery& query) const;
   [[nodiscard]] wire::StreamsQuery::Answer answer(const wire::StreamsQuery& query) const;
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -37,6 +39,8 @@ class SeriesStore : Pinned {
   Signal<> rearranged;
 
  private:
+  class Scan;
+
   struct Loss {
     Time at = kLongAgo;
     std::string what;

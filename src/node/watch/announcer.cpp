@@ -32,7 +32,6 @@ void Announcer::on_census_change() {
     open.not_before = kLongAgo;
     open.wait.reset();
   }
-  review_soon();
 }
 
 void Announcer::review() {
@@ -43,8 +42,12 @@ void Announcer::review() {
   // A group that was announced needs watching even if no node has rows for it now.
   for (const std::string& group : board_.groups()) watch_.gauge(group);
 
+  const std::map<std::string, Verdict> verdicts = watch_.verdicts();
+  if (cases_.size() > verdicts.size())
+    std::erase_if(cases_, [&](const auto& entry) { return !verdicts.contains(entry.first); });
+
   std::vector<std::string> due;
-  for (const auto& [group, verdict] : watch_.verdicts()) {
+  for (const auto& [group, verdict] : verdicts) {
     Case& open = cases_.try_emplace(group, env_.profile()).first->second;
     if (std::exchange(open.verdict, verdict) != verdict) {
       if (verdict != Verdict::kBreach) open.breached_since = kNever;

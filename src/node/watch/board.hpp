@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "node/watch/watch.hpp"
@@ -22,6 +23,10 @@ class Board : Pinned {
   void load(const wire::Entry& entry);
   /// Sends one to the fleet.
   void announce(const std::string& group, Announcement announcement, bool by_majority);
+  /// Has the fleet drop these groups, by announcing the others again and raising the floor to them.
+  void forget(const std::set<std::string>& groups);
+  /// Drops the lines that the registry has.
+  void load_floor();
   void refresh();
 
   [[nodiscard]] Announcement announced(const std::string& group) const;
@@ -38,6 +43,10 @@ class Board : Pinned {
   };
 
   [[nodiscard]] Status status_of(const Line& line) const;
+  void write(const std::string& group, const Announcement& announcement, std::uint64_t version);
+  [[nodiscard]] std::uint64_t version_of(const std::string& group) const;
+  void keep_firing(const std::string& group, Announcement announcement);
+  void notify(const std::string& group, Event event);
   void show(const std::string& group, Line& line);
 
   Fleet& fleet_;

@@ -27,6 +27,8 @@ Rule WatchSpec::compile() const {
   if (refit && !parsed.formula)
     throw InputError("only a rule with a formula, such as y ~ a + b, can be refitted");
   if (!by.empty()) check_name(by, "the label to group by");
+  if (forget_after > 0s && by.empty()) throw InputError("only a watch with groups can forget them; add --by");
+  if (forget_after > 0s && forget_after < 2s) throw InputError("a group is kept for at least 2s");
   return parsed;
 }
 

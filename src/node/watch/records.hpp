@@ -47,6 +47,7 @@ struct WatchSpec {
   Duration refit_after{};  ///< The paper's τ.
   Algorithm algorithm = Algorithm::kLend;
   Tangents tangents;
+  Duration forget_after{};  ///< How long a group outlasts its rows; 0 for as long as there is room.
 
   /// Parses the rule and checks that the rest agrees with it. Throws InputError.
   [[nodiscard]] Rule compile() const;
@@ -54,7 +55,7 @@ struct WatchSpec {
   bool operator==(const WatchSpec&) const = default;
   static auto fields(auto& self) {
     return std::tie(self.rule, self.rows, self.window, self.pending_for, self.by, self.refit,
-                    self.refit_after, self.algorithm, self.tangents);
+                    self.refit_after, self.algorithm, self.tangents, self.forget_after);
   }
 };
 
@@ -100,12 +101,13 @@ struct Announcement {
   std::vector<NodeId> witnesses;   ///< While it fires, the worst nodes.
   bool resolves_minority = false;  ///< The root knew of a minority's alert, and found it over.
   std::uint32_t incident = 0;      ///< Counts the times that it has begun to fire.
+  std::uint64_t serial = 0;        ///< Grows with each change, and stays when the same is announced again.
 
   [[nodiscard]] bool fires() const { return state == State::kFiring || minority_fires; }
 
   static auto fields(auto& self) {
     return std::tie(self.state, self.minority_fires, self.reason, self.value, self.coverage, self.witnesses,
-                    self.resolves_minority, self.incident);
+                    self.resolves_minority, self.incident, self.serial);
   }
 };
 

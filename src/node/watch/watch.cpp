@@ -34,10 +34,15 @@ Watch::Watch(Fleet& fleet, const wire::Entry& entry, WatchRecord record, Rule ru
 
 void Watch::update(const wire::Entry& entry, WatchRecord record) {
   stamp_ = entry.stamp;
-  tag_ = bits(hash_of(wire::encode(entry))) >> (64 - kTagBits);
+  tag_ = bits(hash_of(wire::encode(entry), Hash{floor()})) >> (64 - kTagBits);
   record_.models = std::move(record.models);
   if (model() != nullptr) feed_.set_model(model()->linear);
   restart();
+}
+
+std::uint64_t Watch::floor() const {
+  const wire::Stamp stamp = fleet_.registry.stamp_of(Registry::dependent_key(key_, Registry::kFloor));
+  return stamp.generation() == stamp_.generation() ? stamp.minor : 0;
 }
 
 void Watch::restart() {

@@ -23,7 +23,8 @@ class Watch : Pinned {
   /// `rule` is the record's, compiled.
   Watch(Fleet& fleet, const wire::Entry& entry, WatchRecord record, Rule rule);
 
-  /// Takes the entry's models. Sums under different models never mix, so the gauges start again.
+  /// Takes the entry's models, and the floor. Sums under different models never mix, so the gauges start
+  /// again, and those of forgotten groups do not.
   void update(const wire::Entry& entry, WatchRecord record);
   /// Makes sure that the group has a gauge, if the cap allows.
   Gauge* gauge(const std::string& group);
@@ -38,6 +39,8 @@ class Watch : Pinned {
   [[nodiscard]] std::string name() const { return key_.substr(kWatchPrefix.size()); }
   [[nodiscard]] const wire::Stamp& stamp() const { return stamp_; }
   [[nodiscard]] std::uint64_t tag() const { return tag_; }
+  /// Announcements whose stamp has a lesser minor part are void.
+  [[nodiscard]] std::uint64_t floor() const;
   [[nodiscard]] const WatchRecord& record() const { return record_; }
   [[nodiscard]] const WatchSpec& spec() const { return record_.spec; }
   [[nodiscard]] const Rule& rule() const { return rule_; }

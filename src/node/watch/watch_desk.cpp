@@ -130,19 +130,23 @@ void WatchDesk::write(const std::string& name, std::string value) {
         "this agent has not joined the fleet yet, so it cannot change its rules; try again, or ask another");
   }
   const NodeId self = fleet_.env.self();
-  const wire::Stamp stamp{
-      .major = fleet_.registry.stamp_of(key_of(name)).major + 1, .author = self, .writer = self};
+  // However often a minority has edited this watch, the majority's next edit stands when the two meet.
+  constexpr std::uint64_t kMajorityStep = 1024;
+  const std::uint64_t step = fleet_.census.coverage().is_majority() ? kMajorityStep : 1;
+  const wire::Stamp stamp{.major = ((fleet_.registry.stamp_of(key_of(name)).major / step) + 1) * step,
+                          .author = self,
+                          .writer = self};
   fleet_.registry.write({.key = key_of(name), .stamp = stamp, .value = std::move(value)},
                         wire::Purpose::kRules);
 }
 
 void WatchDesk::await_spread(const std::string& name, Edited::Change change, Done<Edited> done) {
-  const wire::CountQuery query{.key = key_of(name), .version = fleet_.registry.stamp_of(key_of(name)).major};
-  insistent_.ask([query] { return wire::CountQuery(query); },
-                 [](const auto& result) { return result.answer.holders == result.nodes; },
-                 [this, change, done = std::move(done)](const auto& result) {
-                   done(Edited{change, fleet_.census.coverage_of(result, result.answer.holders)});
-                 });
+  insistent_.await_spread(key_of(name), [=, done = std::move(done)](const std::optional<Coverage>& coverage) {
+    coverage ? done(Edited{change, *coverage})
+             : done(Failure(fmt::format(
+                   "another edit of the watch {} has overtaken this one; look at it, and try again",
+                   quote(name))));
+  });
 }
 
 void WatchDesk::show(const std::string& name, Done<WatchReport> done) {

@@ -39,7 +39,7 @@ WatchSet::WatchSet(Fleet& fleet) : fleet_(fleet) {
     for (auto& [name, running] : running_) {
       running.board.refresh();
       running.announcer.on_census_change();
-      running.fitter.review();
+      running.review();
     }
   });
 }
@@ -55,9 +55,8 @@ void WatchSet::load(const wire::Entry& entry, bool is_news) {
   const bool existed = old != running_.end();
   if (group) {
     if (!existed) return;
-    old->second.board.load(entry);
-    old->second.announcer.review_soon();
-    old->second.fitter.review();
+    group == Registry::kFloor ? load_floor(old->second) : old->second.board.load(entry);
+    old->second.review();
     return;
   }
 
@@ -74,6 +73,15 @@ void WatchSet::load(const wire::Entry& entry, bool is_news) {
   }
   const char* change = existed ? "replaced" : "added";
   define(name, entry, is_news ? change : nullptr);
+}
+
+void WatchSet::load_floor(RunningWatch& running) {
+  Watch& watch = running.watch;
+  if (watch.floor() == 0) return;
+  by_tag_.erase(watch.tag());
+  watch.update(*fleet_.registry.find(watch.key()), watch.record());
+  by_tag_[watch.tag()] = &watch;
+  running.board.load_floor();
 }
 
 void WatchSet::define(const std::string& name, const wire::Entry& entry, const char* change) {

@@ -6,6 +6,7 @@
 
 #include "node/watch/announcer.hpp"
 #include "node/watch/fitter.hpp"
+#include "node/watch/sweeper.hpp"
 
 namespace hearsay {
 
@@ -14,12 +15,21 @@ struct RunningWatch {
       : watch(fleet, entry, std::move(record), std::move(rule)),
         board(fleet, watch),
         announcer(fleet, watch, board),
-        fitter(fleet, watch, board) {}
+        fitter(fleet, watch, board),
+        sweeper(watch.spec().by.empty() ? nullptr : std::make_unique<Sweeper>(fleet, watch, board)) {}
+
+  /// What the root does unasked.
+  void review() {
+    announcer.review_soon();
+    fitter.review();
+    if (sweeper) sweeper->review();
+  }
 
   Watch watch;
   Board board;
   Announcer announcer;
   Fitter fitter;
+  std::unique_ptr<Sweeper> sweeper;
 };
 
 /// The columns that one watch reads from a stream, by `column_key`.
@@ -59,6 +69,7 @@ class WatchSet : Pinned {
   void load(const wire::Entry& entry, bool is_news);
   /// `change` is what to tell the user of a new definition, if anything.
   void define(const std::string& name, const wire::Entry& entry, const char* change);
+  void load_floor(RunningWatch& running);
   void reset_edge(NodeId peer);
   [[nodiscard]] Watch* tagged(std::uint64_t tag) const;
 

@@ -53,9 +53,10 @@ RandomWatches::Definition RandomWatches::define(Algorithm algorithm) {
   spec.rule = fmt::format("{} {} {}", fmt::format(fmt::runtime(shape.statistic), filter),
                           random_.chance(0.5) ? '<' : '>', threshold);
   spec.rows = random_.chance(0.6) ? 1 + random_.below(40) : 0;
-  spec.window = random_.chance(0.8) ? Duration(1h) : Duration(20s);
+  spec.window = random_.chance(0.7) ? Duration(1h) : random_.between(2s, 20s);
   spec.pending_for = random_.chance(0.7) ? 0s : 3s;
   spec.by = random_.chance(0.25) ? "zone" : "";
+  if (!spec.by.empty() && random_.chance(0.4)) spec.forget_after = 4s;
   spec.algorithm = algorithm;
   spec.tangents = {.count = 1 + static_cast<std::uint32_t>(random_.below(6)),
                    .by_lemma = random_.chance(0.3)};

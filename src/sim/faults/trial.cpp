@@ -1,0 +1,22 @@
+#include "sim/faults/trial.hpp"
+
+#include <fmt/core.h>
+
+namespace hearsay::sim {
+
+void Stage::say(const std::string& what) const {
+  if (options.narrate)
+    options.narrate(fmt::format("{:9.3f} {}", seconds(simulation.now().time_since_epoch()), what));
+}
+
+void Stage::note(std::string_view what, Host host) {
+  ++trial.counts[what];
+  say(fmt::format("host {}: {}", host, what));
+}
+
+void Stage::complain(const std::string& what) {
+  if (!trial.complaint) trial.complaint = what;
+  say("WRONG: " + what);
+}
+
+}  // namespace hearsay::sim
