@@ -17,7 +17,7 @@ endforeach()
 target_compile_options(bench_sketch_tuned PRIVATE -O3 -march=native)
 
 add_custom_target(benchmarks DEPENDS bench_sketch bench_sketch_tuned)
-foreach(name series clusters weibull lookups)
+foreach(name series clusters weibull lookups rows)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE hearsay::experiments)
   add_dependencies(benchmarks bench_${name})

@@ -5,7 +5,7 @@ import numpy as np
 import numpy.typing as npt
 
 from agents import DATA, ROOT, ask
-from common import new_fleet, peer, print_table, run_program, seconds_for
+from common import peer, print_table, run_program, seconds_for
 
 Array = npt.NDArray[np.float64]
 
@@ -73,20 +73,4 @@ def coordinates() -> None:
         medians = own["median_error"], serf["median_error"]
         lines.append([case["name"], *medians, medians[1] / medians[0], own["p90_error"], serf["p90_error"],
                       own.get("probes_to_match", "never"), serf["probes_to_match"]])
-    print_table(lines)
-
-
-def places() -> None:
-    """each command over 32 real agents, and fit clusters on a file"""
-    lines: list[list[object]] = [["COMMAND", "MEDIAN MS"]]
-    with new_fleet() as fleet:
-        agents = fleet.start(32)
-        for command in ("sites", "nearest", "rtt n1", "place --replicas 3"):
-            times = [seconds_for(functools.partial(agent.ask, *command.split()))[0] for agent in agents]
-            lines.append([command, 1000 * float(np.median(times))])
-        file = fleet.folder / "points.csv"
-        np.savetxt(file, gaussians(200_000, 3), "%.5f", ",", header="a,b,c", comments="")
-        for method in ("two-stage", "balanced", "kmeans"):
-            fit = functools.partial(ask, "fit", "clusters", file, "--columns", "a,b,c", "-k", 8, "--method", method)
-            lines.append([f"fit clusters, 200,000 rows, {method}", 1000 * seconds_for(fit)[0]])
     print_table(lines)

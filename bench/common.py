@@ -9,6 +9,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+import numpy.typing as npt
+
 from agents import BIN, Fleet
 
 
@@ -24,6 +27,11 @@ def print_table(lines: Sequence[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells)]
     for line in cells:
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip(), flush=True)
+
+
+def table_text(names: Sequence[str], values: npt.NDArray[np.float64], digits: int) -> str:
+    line = ",".join([f"%.{digits}f"] * len(names)) + "\n"
+    return ",".join(names) + "\n" + (line * len(values)) % tuple(values.ravel().tolist())
 
 
 def run_program(name: str, *words: object, stdin: bytes = b"") -> Any:

@@ -5,21 +5,26 @@ docs/benchmarks.md gives the methods. Only a ratio from one run means anything."
 import sys
 
 import clusters
+import interfaces
 import lifetimes
 import quantiles
+import regression
 import statsd
 import upkeep
 
 BENCHMARKS = {
+    "regression": regression.beside_duckdb,
+    "commands": interfaces.commands,
+    "ingest": interfaces.ingest,
+    "bystanders": interfaces.bystanders,
+    "growth": interfaces.growth,
     "sketch": quantiles.sketch,
     "series": quantiles.series,
     "query": quantiles.query,
-    "files": quantiles.files,
     "statsd": statsd.beside_collectd,
     "coordinates": clusters.coordinates,
     "linkage": clusters.linkage,
     "kmeans": clusters.kmeans,
-    "places": clusters.places,
     "weibull": lifetimes.weibull,
     "serf": upkeep.beside_serf,
     "simgrid": upkeep.beside_simgrid,

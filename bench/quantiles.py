@@ -1,13 +1,11 @@
 import functools
-import http.client
-import json
 import statistics
 import time
 
 import numpy as np
 import numpy.typing as npt
 
-from agents import DATA, ask
+from agents import DATA
 from common import new_fleet, print_table, run_program, seconds_for
 
 SEATTLE = DATA / "latency" / "seattle_rtt.csv.gz"
@@ -70,34 +68,3 @@ def query() -> None:
                        for name, times in {"CLI": by_cli, "HTTP": by_http}.items())])
         for unit, had in before.items():
             print(f"{(sent(unit) - had) / 64 / 32:.4g} {unit} for each node and query")
-
-
-def files() -> None:
-    """values a second through each of the other ways in"""
-    lines: list[list[object]] = [["WAY", "VALUES", "MS", "MILLIONS A SECOND"]]
-    with new_fleet() as fleet:
-        agent, = fleet.start(1)
-        connection = http.client.HTTPConnection(agent.http)
-
-        def export(body: str) -> None:
-            connection.request("POST", "/v1/metrics", body, {"Content-Type": "application/json"})
-            assert connection.getresponse().read().strip() == b"{}"
-
-        for count in (1000, 3_000_000):
-            values = np.round(np.random.default_rng().gamma(2, 40, count), 3)
-            file = fleet.folder / "values.csv"
-            file.write_text("value,route\n" + "".join(f"{value},r{n % 50}\n" for n, value in enumerate(values)))
-            points = [{"asDouble": value, "attributes": [{"key": "route", "value": {"stringValue": f"r{n % 50}"}}]}
-                      for n, value in enumerate(values[:50_000])]
-            metrics = [{"name": "g", "gauge": {"dataPoints": points}}]
-            body = json.dumps({"resourceMetrics": [{"scopeMetrics": [{"metrics": metrics}]}]})
-            for way, size, work in [
-                ("fit quantiles", count, functools.partial(ask, "fit", "quantiles", file)),
-                ("the same, qdigest", count, functools.partial(ask, "fit", "quantiles", file, "--sketch", "qdigest")),
-                ("send", count, functools.partial(agent.ask, "send", "s", file)),
-                ("send, 50 labels", count, functools.partial(agent.ask, "send", "s", file, "--label-column", "route")),
-                ("OTLP in JSON", len(points), functools.partial(export, body)),
-            ]:
-                best = min(seconds_for(work, 3))
-                lines.append([way, size, 1000 * best, size / best / 1e6])
-    print_table(lines)

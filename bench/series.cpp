@@ -31,8 +31,8 @@ void run(const Words& /*words*/) {
   Json result{{"cpu_percent", 100 * best_time(feed, 1) / kSeconds}};
   for (const Duration window : {Duration(10s), Duration(5min), Duration(1h)}) {
     const auto query = [&] {
-      const auto answer =
-          finish(simulation.node(0).store().answer(wire::QuantileQuery{"api.latency", kValueColumn, window}));
+      const auto answer = answer_now(
+          simulation.node(0).store().answer(wire::QuantileQuery{"api.latency", kValueColumn, window}));
       result["count"][format_duration(window)] = answer.groups.at("").weight();
     };
     result["query_ms"][format_duration(window)] = 1000 * best_time(query, 3);

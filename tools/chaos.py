@@ -85,8 +85,8 @@ class Load(threading.Thread):
     def run(self) -> None:
         for tick in itertools.count():
             began = time.monotonic()
-            scale = 5 if self.is_slow else 1
-            lines = "".join(f"latency:{random.gammavariate(4, 10 * scale):.1f}|ms|#route:r{n % 5}\n" for n in range(250))
+            scale = 50 if self.is_slow else 10
+            lines = "".join(f"latency:{random.gammavariate(4, scale):.1f}|ms|#route:r{n % 5}\n" for n in range(250))
             rows = "x,y\n" + "".join(f"{x},{self.slope * x + random.gauss(0, 1)}\n" for x in range(10))
             for number, machine in enumerate(self.machines):
                 if machine.is_up and not machine.is_paused:
@@ -244,9 +244,10 @@ def main(minutes: str = "20", seed: str = "1") -> None:
     with contextlib.ExitStack() as stack:
         folder = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for number in SMALL_DISKS:
-            (folder / f"n{number}").mkdir()
-            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "small", folder / f"n{number}"], check=True)
-            stack.callback(subprocess.run, ["umount", folder / f"n{number}"])
+            disk = folder / f"n{number}"
+            disk.mkdir()
+            subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "small", disk], check=True)
+            stack.callback(subprocess.run, ["umount", disk])
         router = Router(stack, SIZE)
         fleet = stack.enter_context(Fleet(folder))
         machines = []

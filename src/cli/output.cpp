@@ -66,6 +66,13 @@ std::string describe_coverage(const Json& coverage) {
   return fmt::format("{} of {}", plain(coverage, "nodes"), count_of(coverage.value("expected", 0U), "node"));
 }
 
+std::string describe_spread(const Json& coverage) {
+  const bool is_everywhere = coverage.at("reporting") == coverage.at("expected");
+  return fmt::format("{} of {}{}", plain(coverage, "reporting"),
+                     count_of(coverage.value("expected", 0U), "node"),
+                     is_everywhere ? "" : "; the rest will follow when they are in reach");
+}
+
 void print_coefficients(const Json& model, std::string_view indent) {
   Lines lines;
   for (const auto& coefficient : model.at("coefficients").items()) {

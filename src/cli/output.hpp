@@ -22,6 +22,8 @@ void print_table(const Lines& lines, std::string_view indent = "");
 
 /// Such as "7 of 8 nodes".
 std::string describe_coverage(const Json& coverage);
+/// How many nodes hold an edit.
+std::string describe_spread(const Json& coverage);
 /// Coefficients, and why any feature was left out.
 void print_coefficients(const Json& model, std::string_view indent = "");
 

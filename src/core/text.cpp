@@ -40,12 +40,11 @@ std::string column_key(std::string_view name) {
   return key;
 }
 
-std::optional<double> parse_number(std::string_view text) {
+double number_or_nan(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  return error == std::errc{} && end == text.end() && std::isfinite(value) ? value : NAN;
 }
 
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t low,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,8 +18,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// What two spellings of one column name have in common: "Wind MW" and "wind_mw" give the same key.
 std::string column_key(std::string_view name);
 
-/// A finite decimal number and nothing else.
-std::optional<double> parse_number(std::string_view text);
+/// A finite decimal number and nothing else; or NaN, which a tight loop handles faster than an optional.
+double number_or_nan(std::string_view text);
+inline std::optional<double> parse_number(std::string_view text) {
+  const double value = number_or_nan(text);
+  return std::isnan(value) ? std::nullopt : std::optional(value);
+}
 
 /// A decimal integer within bounds. Throws InputError that names `what`.
 std::uint64_t parse_whole(std::string_view text, std::string_view what, std::uint64_t low,

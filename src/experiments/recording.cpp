@@ -13,22 +13,27 @@ namespace {
 
 constexpr std::size_t kMostPeriods = 100'000;
 
+std::vector<std::string> labels_of(const WatchSpec& spec) {
+  std::vector<std::string> labels;
+  const Rule rule = spec.compile();
+  for (const Source& source : rule.sources)
+    std::ranges::copy(spec.labels_of(source), std::back_inserter(labels));
+  return labels;
+}
+
 Rows read_columns(Input input, const WatchSpec& spec, const RecordingOptions& options) {
   Selection selection{.labels = {options.time_column}, .weight = options.weight_column};
   if (!options.node_column.empty()) selection.labels.push_back(options.node_column);
-  std::vector<std::string> labels;
-  if (!spec.by.empty()) labels.push_back(column_key(spec.by));
   const Rule rule = spec.compile();
   for (const Source& source : rule.sources) {
     for (const Term& term : source.terms) selection.numbers.push_back(term.column);
-    for (const LabelFilter& filter : source.filters) labels.push_back(filter.label);
   }
   TableOptions layout = options.table;
   layout.wanted = selection.numbers;
   layout.wanted.push_back(options.time_column);
   Table table(std::move(input), layout);
   // Every node has its name as the label `node`.
-  std::ranges::copy_if(labels, std::back_inserter(selection.labels),
+  std::ranges::copy_if(labels_of(spec), std::back_inserter(selection.labels),
                        [&](const std::string& label) { return label != "node" || table.has(label); });
   return table.read(selection, std::numeric_limits<std::size_t>::max());
 }
@@ -65,6 +70,9 @@ Recording Recording::read(Input input, const WatchSpec& spec, const RecordingOpt
                                  periods.size(), kMostPeriods));
   }
   for (auto& [start, rows] : periods) recording.periods.push_back({start, std::move(rows)});
+  // As a label, it would make a series of every row.
+  if (std::ranges::count(labels_of(spec), column_key(options.time_column)) == 0)
+    recording.rows.labels.erase(column_key(options.time_column));
   return recording;
 }
 

@@ -47,11 +47,22 @@ struct Study {
   /// The seed alone decides the network and the data, so that algorithms meet the same ones.
   using Run = std::function<Measurement(std::uint64_t seed, const Advance&)>;
 
-  /// A `plan` for a study whose Setup reads a case, and whose Experiment runs it with a seed.
+  /// A `plan` for a study whose Setup reads a case, and whose `run` takes that, a seed and an Advance.
+  template <class Setup, auto run>
+  static Run plan_with(Fields settings, const std::string& algorithm) {
+    return std::bind_front([](const auto& setup, auto... rest) { return run(*setup, rest...); },
+                           std::make_shared<Setup>(std::move(settings), algorithm));
+  }
+
+  /// The same, where an Experiment is made from the first two, and run with the third.
   template <class Setup, class Experiment>
   static Run plan_with(Fields settings, const std::string& algorithm) {
-    return [setup = std::make_shared<Setup>(std::move(settings), algorithm)](
-               std::uint64_t seed, const Advance& advance) { return Experiment(*setup, seed).run(advance); };
+    return plan_with<Setup, run_once<Setup, Experiment>>(std::move(settings), algorithm);
+  }
+
+  template <class Setup, class Experiment>
+  static Measurement run_once(Setup& setup, std::uint64_t seed, const Advance& advance) {
+    return Experiment(setup, seed).run(advance);
   }
 
   /// Throws InputError.

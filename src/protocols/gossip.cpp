@@ -82,7 +82,7 @@ void Gossip::start_epoch(Topic& topic, std::uint64_t epoch, Duration elapsed) {
   topic.nodes_at_start = census_.coverage().nodes;
   // A late part would not spread in time, and a node that has restarted may have given one already.
   const bool contributes = elapsed < length / 3 && topic.began >= env_.started();
-  topic.holding = {{contributes ? finish(answer_locally_(topic.query)) : wire::empty_answer(topic.query)},
+  topic.holding = {{contributes ? answer_now(answer_locally_(topic.query)) : wire::empty_answer(topic.query)},
                    contributes ? 1.0 : 0.0};
 }
 

@@ -1,7 +1,7 @@
-#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -10,121 +10,31 @@
 #include "hearsay/error.hpp"
 #include "table/numbers.hpp"
 #include "table/records.hpp"
+#include "table/splitter.hpp"
 
 namespace hearsay {
 namespace {
 
 constexpr std::size_t kSampleRows = 50;
 
-// libcsv pushes cells at us; this queues them to be pulled a row at a time.
-class Splitter {
- public:
-  explicit Splitter(char separator) {
-    csv_init(&parser_, CSV_REPALL_NL);
-    csv_set_delim(&parser_, separator);
-  }
-  Splitter(const Splitter&) = delete;
-  Splitter& operator=(const Splitter&) = delete;
-  ~Splitter() { csv_free(&parser_); }
-
-  /// An empty piece ends the input. Rows that were not pulled are kept.
-  void push(std::string_view piece) {
-    if (next_row_ == rows_.size()) forget_pulled();
-    if (piece.empty()) {
-      unclosed_quote_ = parser_.quoted != 0 && parser_.pstate != kMayHaveEnded;
-      csv_fini(&parser_, on_cell, on_row, this);
-    } else {
-      csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_row, this);
-    }
-  }
-
-  bool pull(std::vector<std::string_view>& cells, std::uint64_t& line) {
-    if (next_row_ == rows_.size()) return false;
-    cells.clear();
-    for (std::size_t cell = next_row_ == 0 ? 0 : rows_[next_row_ - 1].end; cell < rows_[next_row_].end;
-         ++cell) {
-      const std::size_t begin = cell == 0 ? 0 : cell_ends_[cell - 1];
-      cells.emplace_back(&text_[begin], cell_ends_[cell] - begin);
-    }
-    line = rows_[next_row_++].line;
-    return true;
-  }
-
-  /// Of the row that is still being read; separators count too, since empty cells take memory.
-  [[nodiscard]] std::size_t open_row_bytes() const {
-    return parser_.entry_pos + (text_.size() - bytes_in_rows()) + (cell_ends_.size() - cells_in_rows());
-  }
-  [[nodiscard]] bool unclosed_quote() const { return unclosed_quote_; }
-  [[nodiscard]] std::uint64_t open_line() const { return lines_ + 1; }
-
- private:
-  // libcsv's state after a quote inside a quoted cell, which its header does not name.
-  static constexpr int kMayHaveEnded = 3;
-
-  struct Row {
-    std::size_t end;
-    std::uint64_t line;
-  };
-
-  [[nodiscard]] std::size_t cells_in_rows() const { return rows_.empty() ? 0 : rows_.back().end; }
-  [[nodiscard]] std::size_t bytes_in_rows() const {
-    return cells_in_rows() == 0 ? 0 : cell_ends_[cells_in_rows() - 1];
-  }
-
-  void forget_pulled() {
-    const std::size_t bytes = bytes_in_rows();
-    text_.erase(0, bytes);
-    cell_ends_.erase(cell_ends_.begin(), cell_ends_.begin() + static_cast<std::ptrdiff_t>(cells_in_rows()));
-    for (std::size_t& end : cell_ends_) end -= bytes;
-    rows_.clear();
-    next_row_ = 0;
-  }
-
-  static void on_cell(void* bytes, std::size_t size, void* self) {
-    auto& splitter = *static_cast<Splitter*>(self);
-    if (size > 0) splitter.text_.append(static_cast<const char*>(bytes), size);
-    splitter.cell_ends_.push_back(splitter.text_.size());
-  }
-
-  static void on_row(int terminator, void* self) {
-    auto& splitter = *static_cast<Splitter*>(self);
-    const bool no_cells = splitter.cell_ends_.size() == splitter.cells_in_rows();
-    if (std::exchange(splitter.last_terminator_, terminator) == '\r' && terminator == '\n' && no_cells)
-      return;
-    ++splitter.lines_;
-    if (splitter.text_.size() == splitter.bytes_in_rows()) {
-      splitter.cell_ends_.resize(splitter.cells_in_rows());
-    } else {
-      splitter.rows_.push_back({splitter.cell_ends_.size(), splitter.lines_});
-    }
-  }
-
-  csv_parser parser_{};
-  std::string text_;
-  std::vector<std::size_t> cell_ends_;
-  std::vector<Row> rows_;
-  std::size_t next_row_ = 0;
-  std::uint64_t lines_ = 0;
-  int last_terminator_ = 0;
-  bool unclosed_quote_ = false;
-};
-
 using Sample = std::vector<std::vector<std::string>>;
 
 Sample sample_of(std::string_view start, char separator) {
   Splitter splitter(separator);
-  splitter.push(start);
-  splitter.push("");
   Sample sample;
   std::vector<std::string_view> cells;
   std::uint64_t line = 0;
-  while (sample.size() < kSampleRows && splitter.pull(cells, line))
-    sample.emplace_back(cells.begin(), cells.end());
+  for (const std::string_view piece : {start, std::string_view()}) {
+    if (sample.size() < kSampleRows) splitter.push(piece);
+    while (sample.size() < kSampleRows && splitter.pull(cells, line))
+      sample.emplace_back(cells.begin(), cells.end());
+  }
   return sample;
 }
 
 bool is_number(const std::string& cell) {
-  return read_number(cell, DecimalMark::kPoint) || read_number(cell, DecimalMark::kComma);
+  return !std::isnan(read_number(cell, DecimalMark::kPoint)) ||
+         !std::isnan(read_number(cell, DecimalMark::kComma));
 }
 
 struct Layout {
@@ -158,7 +68,8 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
   }
   const std::size_t width = sample.empty() ? 0 : sample[layout.header].size();
   const auto as_wide = std::ranges::count(sample, width, &std::vector<std::string>::size);
-  layout.merit = {best.first, width > 1 ? as_wide : 0, width > 1 && std::ranges::all_of(sample.back(), is_number), width};
+  layout.merit = {best.first, width > 1 ? as_wide : 0,
+                  width > 1 && std::ranges::all_of(sample.back(), is_number), width};
   return layout;
 }
 
@@ -170,12 +81,14 @@ std::string doubtful_point_in(const Sample& sample, char separator) {
   bool has_decimal_comma = false;
   for (const auto& row : sample) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const auto by_point = read_number(row[column], DecimalMark::kPoint);
-      const auto by_comma = read_number(row[column], DecimalMark::kComma);
-      if (by_point && !by_comma) return "";
-      has_decimal_comma = has_decimal_comma || (by_comma && !by_point);
-      if (by_point && by_point == by_comma) with_whole.insert(column);
-      if (by_point != by_comma && parse_number(row[column])) with_point.emplace(column, row[column]);
+      const std::string& cell = row[column];
+      if (!is_number(cell)) continue;
+      const double by_point = read_number(cell, DecimalMark::kPoint);
+      const double by_comma = read_number(cell, DecimalMark::kComma);
+      if (std::isnan(by_comma)) return "";
+      has_decimal_comma = has_decimal_comma || std::isnan(by_point);
+      if (by_point == by_comma) with_whole.insert(column);
+      if (by_point != by_comma && parse_number(cell)) with_point.emplace(column, cell);
     }
   }
   const auto doubtful = std::ranges::find_if(with_point, [&](const auto& entry) {
@@ -187,8 +100,8 @@ std::string doubtful_point_in(const Sample& sample, char separator) {
 class CsvRecords final : public Records {
  public:
   CsvRecords(Input& input, std::string_view start, const Layout& layout, bool has_header)
-      : input_(input), splitter_(layout.separator), first_row_waits_(!has_header) {
-    splitter_.push(start);
+      : input_(input), start_(start), splitter_(layout.separator), first_row_waits_(!has_header) {
+    splitter_.push(start_);
     for (std::size_t row = 0; row <= layout.header; ++row) pull();
     if (cells.size() > limits::kColumns) {
       throw InputError(fmt::format("{} has more than {} columns", input.name, limits::kColumns));
@@ -210,23 +123,23 @@ class CsvRecords final : public Records {
   bool pull() {
     while (!splitter_.pull(cells, line)) {
       if (ended_) return false;
-      const std::uint64_t open_line = splitter_.open_line();
-      const std::string_view piece = input_.read();
-      ended_ = piece.empty();
-      splitter_.push(piece);
-      if (splitter_.unclosed_quote()) {
-        throw InputError(fmt::format("{}, line {}: a quote is never closed", input_.name, open_line));
-      }
       if (splitter_.open_row_bytes() > limits::kLineBytes) {
         throw InputError(
             fmt::format("{}, line {}: the row is longer than 1 MiB, or a quote in it is never closed",
                         input_.name, splitter_.open_line()));
       }
+      const std::string_view piece = input_.read();
+      ended_ = piece.empty();
+      if (ended_ && splitter_.is_in_quotes())
+        throw InputError(
+            fmt::format("{}, line {}: a quote is never closed", input_.name, splitter_.open_line()));
+      splitter_.push(piece);
     }
     return true;
   }
 
   Input& input_;
+  std::string start_;
   Splitter splitter_;
   bool first_row_waits_;
   bool ended_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "core/rows.hpp"
 #include "core/text.hpp"
 
 namespace hearsay {
@@ -20,15 +21,10 @@ std::string without_thousands(std::string_view digits, std::string_view mark) {
   return plain;
 }
 
-}  // namespace
-
-std::optional<double> read_number(std::string_view cell, DecimalMark mark) {
+double read_marked(std::string_view cell, DecimalMark mark) {
   const bool by_comma = mark == DecimalMark::kComma;
-  if (!by_comma) {
-    if (const auto value = parse_number(cell)) return value;
-  }
   cell = trim(cell);
-  if (cell.find_first_of("+-.,0123456789") != 0) return std::nullopt;
+  if (cell.find_first_of("+-.,0123456789") != 0) return kMissing;
   const std::size_t sign = cell.front() == '+' || cell.front() == '-' ? 1 : 0;
   const std::size_t end = std::min(cell.size(), cell.find(by_comma ? ',' : '.'));
   std::string whole(cell.substr(sign, end - sign));
@@ -37,10 +33,17 @@ std::optional<double> read_number(std::string_view cell, DecimalMark mark) {
     whole = without_thousands(whole, between);
   if (mark != DecimalMark::kUnstated || end < cell.size() || std::ranges::count(whole, ',') > 1)
     whole = without_thousands(whole, by_comma ? "." : ",");
-  if (whole.find('.') != std::string::npos) return std::nullopt;
+  if (whole.find('.') != std::string::npos) return kMissing;
   std::string text = std::string(cell.substr(0, sign)) + whole;
   if (end < cell.size()) text.append(1, '.').append(cell.substr(end + 1));
-  return parse_number(text);
+  return number_or_nan(text);
+}
+
+}  // namespace
+
+double read_number(std::string_view cell, DecimalMark mark) {
+  const double plain = mark == DecimalMark::kComma ? kMissing : number_or_nan(cell);
+  return std::isnan(plain) ? read_marked(cell, mark) : plain;
 }
 
 }  // namespace hearsay

@@ -135,18 +135,21 @@ std::string_view Table::cell(std::size_t column) const {
 }
 
 double Table::number(std::size_t column) const {
-  if (const auto known = totals_ ? totals_->number(column) : std::nullopt) return *known;
-  if (const auto value = read_number(cell(column), options_.decimal)) return *value;
+  double value = totals_ ? totals_->number(column) : kMissing;
+  if (std::isnan(value)) value = read_number(cell(column), options_.decimal);
+  if (std::isnan(value)) require_missing(column);
+  return value;
+}
+
+void Table::require_missing(std::size_t column) const {
   const std::string_view text = trim(cell(column));
   // A spreadsheet's #DIV/0! has a digit, and so may a header repeated where two files were joined.
   constexpr std::string_view kFullWidth = "\xEF\xBC";
   const bool has_digit =
       text.find_first_of("0123456789") != std::string::npos || text.starts_with(kFullWidth);
-  if (!has_digit || text.starts_with('#') || text == columns()[column]) {
-    return kMissing;
-  }
-  const bool by_comma = read_number(text, DecimalMark::kComma).has_value();
-  const bool by_point = read_number(text, DecimalMark::kPoint).has_value();
+  if (!has_digit || text.starts_with('#') || text == columns()[column]) return;
+  const bool by_comma = !std::isnan(read_number(text, DecimalMark::kComma));
+  const bool by_point = !std::isnan(read_number(text, DecimalMark::kPoint));
   const char* advice = "write it with no unit or currency, or leave the cell empty";
   if (by_comma) advice = "if its comma is a decimal mark, add --decimal-comma";
   if (by_point) advice = "its point marks no thousands, so leave out --decimal-comma";

@@ -75,6 +75,8 @@ class Table {
   [[nodiscard]] const std::string& remark() const { return remark_; }
 
  private:
+  void require_missing(std::size_t column) const;
+
   Input input_;
   TableOptions options_;
   std::unique_ptr<Records> records_;

@@ -21,7 +21,8 @@ bool says_total(std::span<const std::string_view> cells) {
 // From the right, since ids and years are on the left.
 void Totals::choose_columns(std::span<const std::string_view> cells) {
   for (std::size_t column = cells.size(); column-- > 0 && summed_.size() < kMostSummed;) {
-    if ((wanted_.empty() || std::ranges::count(wanted_, column) > 0) && read_number(cells[column], mark_))
+    if ((wanted_.empty() || std::ranges::count(wanted_, column) > 0) &&
+        !std::isnan(read_number(cells[column], mark_)))
       summed_.push_back(column);
   }
   if (!summed_.empty()) columns_.resize(summed_.front() + 1);
@@ -29,22 +30,20 @@ void Totals::choose_columns(std::span<const std::string_view> cells) {
 
 bool Totals::is_one(std::span<const std::string_view> cells) {
   if (summed_.empty()) choose_columns(cells);
-  bool adds_up = false;
   for (const std::size_t index : summed_) {
     Column& column = columns_[index];
-    column.last = index < cells.size() ? read_number(cells[index], mark_) : std::nullopt;
-    const auto equals = [&](double sum) {
-      return sum != 0 && std::abs(column.last.value_or(0) - sum) <= 1e-3 * std::abs(sum);
-    };
-    adds_up = adds_up || equals(column.sum) || equals(column.sum - column.sum_at_last_total);
+    if (!std::isnan(column.last)) column.sum += column.last;
+    column.last = index < cells.size() ? read_number(cells[index], mark_) : kMissing;
   }
-  const bool is_total = adds_up && rows_ >= 2 && says_total(cells);
-  for (const std::size_t index : summed_) {
-    Column& column = columns_[index];
-    is_total ? column.sum_at_last_total = column.sum : column.sum += column.last.value_or(0);
-  }
-  rows_ += summed_.empty() ? 0 : 1;
-  return is_total;
+  const auto adds_up = [this](std::size_t index) {
+    const Column& column = columns_[index];
+    const auto equals = [&](double sum) { return std::abs(column.last - sum) < 1e-3 * std::abs(sum); };
+    return equals(column.sum) || equals(column.sum - column.sum_at_last_total);
+  };
+  if (summed_.empty() || ++rows_ <= 2 || std::ranges::none_of(summed_, adds_up) || !says_total(cells))
+    return false;
+  for (Column& column : columns_) column = {.sum = column.sum, .sum_at_last_total = column.sum};
+  return true;
 }
 
 }  // namespace hearsay

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/rows.hpp"
 #include "table/numbers.hpp"
 
 namespace hearsay {
@@ -17,14 +18,14 @@ class Totals {
   /// Give it every row.
   bool is_one(std::span<const std::string_view> cells);
 
-  /// A number of the last row that it has had to read anyway.
-  [[nodiscard]] std::optional<double> number(std::size_t column) const {
-    return column < columns_.size() ? columns_[column].last : std::nullopt;
+  /// A number of the last row that it has had to read anyway, or NaN.
+  [[nodiscard]] double number(std::size_t column) const {
+    return column < columns_.size() ? columns_[column].last : kMissing;
   }
 
  private:
   struct Column {
-    std::optional<double> last;
+    double last = kMissing;
     double sum = 0;
     double sum_at_last_total = 0;
   };

@@ -21,3 +21,5 @@ plant_bug(round_joined_twice src/protocols/collect.cpp
           "wire::Reply{.round = ask.round," "wire::Reply{.round = ask.round, .nodes = 1," "a collect counted")
 plant_bug(minority_says_ok src/node/watch/board.cpp
           "if (cut_off) {" "if (false) {" "(says ok in a minority|shows ok)")
+plant_bug(edit_not_saved src/node/node.cpp
+          "/*entry*/) { unsaved_ = true; }" "/*entry*/) { save_soon(); }" "an edit of [^ ]* was lost")

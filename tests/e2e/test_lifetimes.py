@@ -74,6 +74,12 @@ def test_adaptive_fingers_cost_half_of_fixed_ones_and_fail_no_more_often():
     assert figures["adaptive"]["failed_hops"] < 1.1 * figures["fixed 16s"]["failed_hops"]
 
 
+def test_a_smaller_stale_share_costs_more_checks():
+    figures = figures_of("fingers.toml", "only=shape 1", "network.nodes=128", "warm_up=300s", "duration=200s",
+                         'algorithms=["adaptive 0.25%", "adaptive 2%"]')
+    assert figures["adaptive 0.25%"]["finger_messages"] > 1.5 * figures["adaptive 2%"]["finger_messages"]
+
+
 def test_a_trace_of_churn_is_replayed(data):
     trace = data / "lifetimes" / "tor_sessions_2024.csv"
     figures = figures_of("fingers-trace.toml", f"churn.file={trace}", "network.nodes=200", "algorithms=adaptive",

@@ -62,6 +62,7 @@ PAST_A_LIMIT = {
     "100000": (["replay", "-", "mean(s) > 1", "--time", "t", "--every", "1s", "--nodes", 1],
                "t,value\n" + "".join(f"{10**9 + n},1\n" for n in range(100_001))),
     "larger than 1 MiB": (["check-config", "-"], "#" * (200 * MIB)),
+    "object with more than": (["check-config", "-"], "".join(f"k{n}=1\n" for n in range(100_000))),
     "nest": (["check-config", "-"], "a = " + "[" * 100_000),
 }
 

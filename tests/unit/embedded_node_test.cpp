@@ -32,6 +32,8 @@ TEST(EmbeddedNode, AnswersAloneAndKeepsItsWatchesThroughARestart) {
                   const std::string& /*error*/) { weight = values.weight(); });
   run(node);
   EXPECT_EQ(weight, 3);
+  node.remove_watch("slow");
+  EXPECT_EQ(node.state("slow"), "unknown");
 
   EXPECT_THROW(node.add_watch("bad", {.rule = "p50(wait"}), InputError);
   EXPECT_THROW(EmbeddedNode({.name = "only", .state = stored.substr(0, stored.size() / 2)}, callbacks),

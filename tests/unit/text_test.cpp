@@ -2,11 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "core/address.hpp"
+#include "core/random.hpp"
 #include "core/text.hpp"
 #include "core/time.hpp"
 #include "hearsay/error.hpp"
 #include "node/rules/rule.hpp"
 #include "table/dates.hpp"
+#include "table/splitter.hpp"
 #include "table/table.hpp"
 
 namespace hearsay {
@@ -117,6 +119,31 @@ TEST(Tables, RowsSurviveTheBoundariesBetweenPieces) {
   const std::vector<double> values = read(text).numbers.at("x");
   ASSERT_EQ(values.size(), 300'000U);
   for (std::size_t row = 0; row < values.size(); ++row) ASSERT_EQ(values[row], static_cast<double>(row));
+}
+
+using Cells = std::vector<std::vector<std::string>>;
+
+Cells split_in_pieces(std::string_view text, std::size_t size) {
+  Splitter splitter(',');
+  Cells rows;
+  std::vector<std::string_view> cells;
+  std::uint64_t line = 0;
+  for (std::size_t first = 0; first < text.size() + size; first += size) {
+    splitter.push(text.substr(std::min(first, text.size()), size));
+    while (splitter.pull(cells, line))
+      rows.emplace_back(cells.begin(), cells.end()).push_back(std::to_string(line));
+  }
+  return rows;
+}
+
+// In pieces of one byte, every line with a cell goes through libcsv.
+TEST(Tables, TheQuickWayToCutALineAgreesWithLibcsv) {
+  Random random(1);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string text(random.below(30), ' ');
+    for (char& c : text) c = std::string_view("aaab,,, \t\n\n\r\"").at(random.below(13));
+    ASSERT_EQ(split_in_pieces(text, 2 + random.below(40)), split_in_pieces(text, 1)) << text;
+  }
 }
 
 TEST(Dates, CommonSpellingsAgree) {

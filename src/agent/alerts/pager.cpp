@@ -10,16 +10,6 @@ constexpr const char* kFile = "alerts";
 // Well within Alertmanager's lease, which is five minutes unless it is told otherwise.
 constexpr Duration kLongestResend = 1min;
 
-std::string describe_worst(const Json& reading) {
-  std::vector<std::string> nodes;
-  for (const Json& node : reading.value("worst", Json::array())) {
-    const Json& value = node.at("value");
-    nodes.push_back(node.value("node", "") +
-                    (value.is_number() ? fmt::format(" ({:.6g})", value.get<double>()) : ""));
-  }
-  return join(nodes);
-}
-
 template <class Target>
 Json status_of(const char* kind, const Target& target) {
   const Courier::Record& record = target.courier().record();

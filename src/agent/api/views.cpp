@@ -1,6 +1,7 @@
 #include "agent/api/views.hpp"
 
 #include <absl/time/clock.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <ranges>
@@ -64,6 +65,16 @@ void add_tallies(Json& status, const std::string& protocol, const ingest::Tallie
 std::string group_name(const std::string& group) {
   if (group == kOverflowGroup) return "(over the limit)";
   return group.empty() ? "(none)" : group;
+}
+
+std::string describe_worst(const Json& reading) {
+  std::vector<std::string> nodes;
+  for (const Json& node : reading.value("worst", Json::array())) {
+    const Json& value = node.at("value");
+    nodes.push_back(printable(node.value("node", "")) +
+                    (value.is_number() ? fmt::format(" ({:.6g})", value.get<double>()) : ""));
+  }
+  return join(nodes);
 }
 
 Json view(const Coverage& coverage) {

@@ -9,6 +9,8 @@ namespace hearsay {
 
 /// A group as people read it.
 std::string group_name(const std::string& group);
+/// The worst nodes of a watch or a group as `view` gives it, on one line.
+std::string describe_worst(const Json& reading);
 
 Json view(const Coverage& coverage);
 Json view(const Usage& usage);

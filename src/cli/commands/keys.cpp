@@ -30,12 +30,7 @@ void show(const Json& result) {
   for (const Json& key : result.at("keys"))
     lines.push_back({plain(key, "id"), key.value("in_use", false) ? "in use" : "accepted"});
   print_table(lines);
-  const Json& coverage = result.at("coverage");
-  fmt::print("\nThese keys are on {} of {}{}\n", plain(coverage, "reporting"),
-             count_of(coverage.value("expected", 0U), "node"),
-             coverage.at("reporting") == coverage.at("expected")
-                 ? ""
-                 : "; the rest will follow when they are in reach");
+  fmt::print("\nThese keys are on {}\n", describe_spread(result.at("coverage")));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <future>
 #include <set>
 
 #include "agent/http/message.hpp"
@@ -29,10 +30,41 @@ class Sender {
     target_ += "&name=" + http::escape(input.name);
     // Rows from a pipe go out as soon as it falls silent.
     input.read = [this, read = input.read, ready = input.ready] {
-      if (rows_in_batch_ > 0 && !ready(0s)) flush();
+      if (!ready(0s)) {
+        if (rows_in_batch_ > 0) flush();
+        await_reply();
+      }
       return read();
     };
-    Table table(std::move(input), std::move(options));
+    try {
+      Table table(std::move(input), std::move(options));
+      send_rows(table);
+    } catch (const std::runtime_error&) {
+      const std::exception_ptr error = first_error();
+      if (rows_sent_ > 0)
+        warn(fmt::format("the first {} rows were sent before this error, so do not send those again",
+                         rows_sent_));
+      std::rethrow_exception(error);
+    }
+    if (rows_sent_ > accepted_)
+      warn(fmt::format("skipped {} of {} for lack of a value", rows_sent_ - accepted_,
+                       count_of(rows_sent_, "row")));
+  }
+
+  [[nodiscard]] Json result() const { return {{"accepted", accepted_}, {"skipped", rows_sent_ - accepted_}}; }
+
+ private:
+  // That of the batch in flight, if it has one, since its rows came earlier.
+  std::exception_ptr first_error() {
+    try {
+      await_reply();
+    } catch (const std::runtime_error&) {
+      return std::current_exception();
+    }
+    return std::current_exception();
+  }
+
+  void send_rows(Table& table) {
     Progress progress("sending");
     start_batches(table);
     while (table.next()) {
@@ -43,14 +75,11 @@ class Sender {
       flush();
       progress.update(table.input().progress(), count_of(rows_sent_, "row"));
     }
-    if (rows_in_batch_ > 0 || rows_sent_ == 0) flush();
+    if (rows_in_batch_ > 0 || rows_sent_ + rows_in_flight_ == 0) flush();
+    await_reply();
     if (!table.remark().empty()) warn(table.remark());
   }
 
-  [[nodiscard]] std::uint64_t accepted() const { return accepted_; }
-  [[nodiscard]] Json result() const { return {{"accepted", accepted_}, {"skipped", rows_sent_ - accepted_}}; }
-
- private:
   void start_batches(const Table& table) {
     if (rows_in_batch_ > 0) flush();
     width_ = table.columns().size();
@@ -59,10 +88,19 @@ class Sender {
     batch_ = header_;
   }
 
+  // The next batch is read while the agent takes this one.
   void flush() {
-    const Json reply = client_.request("POST", fmt::format("{}&first_row={}", target_, rows_sent_ + 1),
-                                       std::exchange(batch_, header_));
-    rows_sent_ += std::exchange(rows_in_batch_, 0);
+    await_reply();
+    rows_in_flight_ = std::exchange(rows_in_batch_, 0);
+    reply_ =
+        std::async(std::launch::async, &Client::request, &client_, "POST",
+                   fmt::format("{}&first_row={}", target_, rows_sent_ + 1), std::exchange(batch_, header_));
+  }
+
+  void await_reply() {
+    if (!reply_.valid()) return;
+    const Json reply = reply_.get();
+    rows_sent_ += rows_in_flight_;
     accepted_ += reply.value("accepted", std::uint64_t{0});
     for (const Json& warning : reply.at("warnings")) {
       // What follows the colon names a row, which differs in each batch.
@@ -80,24 +118,14 @@ class Sender {
   std::uint64_t rows_sent_ = 0;
   std::uint64_t accepted_ = 0;
   std::set<std::string> warned_;
+  std::uint64_t rows_in_flight_ = 0;
+  std::future<Json> reply_;
 };
 
 Json run(const Arguments& arguments) {
   Sender sender(arguments);
-  try {
-    sender.send(Input::open(arguments.text("FILE")), read_table_options(arguments));
-  } catch (const std::runtime_error&) {
-    if (const Json sent = sender.result(); sender.accepted() > 0) {
-      warn(fmt::format("the first {} rows were sent before this error, so do not send those again",
-                       sender.accepted() + sent.value("skipped", std::uint64_t{0})));
-    }
-    throw;
-  }
-  Json result = sender.result();
-  if (const std::uint64_t skipped = result.at("skipped"); skipped > 0)
-    warn(fmt::format("skipped {} of {} for lack of a value", skipped,
-                     count_of(skipped + sender.accepted(), "row")));
-  return result;
+  sender.send(Input::open(arguments.text("FILE")), read_table_options(arguments));
+  return sender.result();
 }
 
 void show(const Json& result) {

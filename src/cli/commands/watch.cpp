@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "agent/api/views.hpp"
 #include "cli/client.hpp"
 #include "cli/output.hpp"
 #include "json/watch_json.hpp"
@@ -9,13 +10,6 @@ namespace {
 
 std::string describe_state(const Json& watch) {
   return plain(watch, "state") + (watch.contains("reason") ? ": " + plain(watch, "reason") : "");
-}
-
-std::string describe_worst(const Json& reading) {
-  std::vector<std::string> nodes;
-  for (const Json& node : reading.at("worst"))
-    nodes.push_back(fmt::format("{} ({})", plain(node, "node"), plain(node, "value")));
-  return join(nodes);
 }
 
 std::string describe_window(const Json& definition) {
@@ -71,12 +65,8 @@ void show_list(const Json& result) {
 }
 
 void show_edit(const Json& edit) {
-  const Json& coverage = edit.at("coverage");
-  fmt::print("{}: {} on {} of {}{}\n", plain(edit, "name"), plain(edit, "change"),
-             plain(coverage, "reporting"), count_of(coverage.value("expected", 0U), "node"),
-             coverage.at("reporting") == coverage.at("expected")
-                 ? ""
-                 : "; the rest will follow when they are in reach");
+  fmt::print("{}: {} on {}\n", plain(edit, "name"), plain(edit, "change"),
+             describe_spread(edit.at("coverage")));
 }
 
 std::function<Json(const Arguments&)> request(const char* method, const char* suffix = "") {

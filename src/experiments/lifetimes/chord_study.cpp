@@ -26,7 +26,7 @@ struct Setup {
     config.profile.finger_upkeep = finger_upkeep_named(algorithm.substr(0, space));
     if (space == std::string::npos) return;
     if (algorithm.ends_with('%')) {
-      const auto share = parse_number(algorithm.substr(space, algorithm.size() - space - 1)).value_or(0);
+      const auto share = parse_number(algorithm.substr(space + 1, algorithm.size() - space - 2)).value_or(0);
       if (share <= 0 || share > 50) throw InputError("the stale share is above 0% and at most 50%");
       config.profile.stale_share = share / 100;
     } else {

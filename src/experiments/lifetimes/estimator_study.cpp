@@ -73,12 +73,6 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
   return result;
 }
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return run(setup, seed, advance);
-  };
-}
-
 }  // namespace
 
 Study estimator_study() {
@@ -88,7 +82,7 @@ Study estimator_study() {
                       {"bias", "BIAS %", "{:+.1f}"},
                       {"fitted", "FITTED %", "{:.0f}"}},
           .note = "ERROR and BIAS are medians, over the trials that had deaths enough to fit.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, run>};
 }
 
 }  // namespace hearsay::sim

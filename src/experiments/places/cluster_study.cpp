@@ -60,12 +60,6 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
   return result;
 }
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return run(setup, seed, advance);
-  };
-}
-
 }  // namespace
 
 Study cluster_study() {
@@ -79,7 +73,7 @@ Study cluster_study() {
       .note =
           "a, b and c have (δ, z) = (0.75, 0.5), (1, 4) and (2, 8). DISTANCE is the position error without "
           "its factor for weight.",
-      .plan = plan};
+      .plan = Study::plan_with<Setup, run>};
 }
 
 }  // namespace hearsay::sim

@@ -64,12 +64,6 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
   return result;
 }
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return run(setup, seed, advance);
-  };
-}
-
 }  // namespace
 
 Study coordinate_study() {
@@ -79,7 +73,7 @@ Study coordinate_study() {
                       {"p90_error", "P90 %", "{:.1f}"},
                       {"probes_to_match", "PROBES TO MATCH", "{:.0f}"}},
           .note = "PROBES TO MATCH is until the median is first within a tenth of Serf's last one.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, run>};
 }
 
 }  // namespace hearsay::sim

@@ -200,11 +200,9 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
   return result;
 }
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return setup.way == Way::kKmeans ? run<LocalKmeans>(setup, seed, advance)
-                                     : run<GossipedCentroids>(setup, seed, advance);
-  };
+Measurement run_either(const Setup& setup, std::uint64_t seed, const Study::Advance& advance) {
+  return setup.way == Way::kKmeans ? run<LocalKmeans>(setup, seed, advance)
+                                   : run<GossipedCentroids>(setup, seed, advance);
 }
 
 }  // namespace
@@ -222,7 +220,7 @@ Study peer_cluster_study() {
               "Errors are at the last round, over the diameter. The rest are for each node, over all rounds, "
               "with 12 "
               "bytes for a centroid. Add --set timed=true for CPU time, which differs from run to run.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, run_either>};
 }
 
 }  // namespace hearsay::sim

@@ -177,11 +177,9 @@ class Experiment {
   Measurement result_;
 };
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return setup.is_exponential() ? Experiment(setup, seed, ExponentialHistogram()).run(advance)
-                                  : Experiment(setup, seed, QDigest(kItemDepth, setup.k)).run(advance);
-  };
+Measurement run_either(const Setup& setup, std::uint64_t seed, const Study::Advance& advance) {
+  return setup.is_exponential() ? Experiment(setup, seed, ExponentialHistogram()).run(advance)
+                                : Experiment(setup, seed, QDigest(kItemDepth, setup.k)).run(advance);
 }
 
 }  // namespace
@@ -203,7 +201,7 @@ Study quantile_study() {
               "rank, in percentage points.\n"
               "EFFECTIVE NODES falls below the fleet's size when "
               "some nodes count more than others. SENT is sketches for each node.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, run_either>};
 }
 
 }  // namespace hearsay::sim

@@ -179,11 +179,9 @@ Measurement run(const Setup& setup, std::uint64_t seed, const Study::Advance& ad
   return result;
 }
 
-Study::Run plan(Fields settings, const std::string& algorithm) {
-  return [setup = Setup(std::move(settings), algorithm)](std::uint64_t seed, const Study::Advance& advance) {
-    return setup.way == Way::kPrinted ? run<BufferedDigests>(setup, seed, advance)
-                                      : run<RealNodes>(setup, seed, advance);
-  };
+Measurement run_either(const Setup& setup, std::uint64_t seed, const Study::Advance& advance) {
+  return setup.way == Way::kPrinted ? run<BufferedDigests>(setup, seed, advance)
+                                    : run<RealNodes>(setup, seed, advance);
 }
 
 }  // namespace
@@ -198,7 +196,7 @@ Study stream_study() {
           .note =
               "P50 ERROR is of rank among the last window's items, in points, at the end. FOLLOWS AFTER is "
               "from the move until that is under 2. B/S is for each node; collect is asked every 2s.",
-          .plan = plan};
+          .plan = Study::plan_with<Setup, run_either>};
 }
 
 }  // namespace hearsay::sim

@@ -32,6 +32,13 @@ Rule WatchSpec::compile() const {
   return parsed;
 }
 
+std::vector<std::string> WatchSpec::labels_of(const Source& source) const {
+  std::vector<std::string> labels;
+  std::ranges::transform(source.filters, std::back_inserter(labels), &LabelFilter::label);
+  if (!by.empty()) labels.push_back(column_key(by));
+  return labels;
+}
+
 bool Model::suits(const Formula& formula) const {
   const auto tame = [](double coefficient) { return std::abs(coefficient) <= limits::kMagnitude; };
   const auto known = [&](std::uint32_t index) { return index < formula.features.size(); };

@@ -52,6 +52,9 @@ struct WatchSpec {
   /// Parses the rule and checks that the rest agrees with it. Throws InputError.
   [[nodiscard]] Rule compile() const;
 
+  /// Those that it filters or groups a source of its rule by.
+  [[nodiscard]] std::vector<std::string> labels_of(const Source& source) const;
+
   bool operator==(const WatchSpec&) const = default;
   static auto fields(auto& self) {
     return std::tie(self.rule, self.rows, self.window, self.pending_for, self.by, self.refit,

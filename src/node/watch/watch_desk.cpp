@@ -41,6 +41,11 @@ Status qualify(Status status, const Judgement& judgement, const Coverage& covera
   return status;
 }
 
+bool is_settled(Verdict verdict, State state) {
+  return verdict == Verdict::kClear ? state == State::kOk
+                                    : verdict == Verdict::kBreach && state >= State::kPending;
+}
+
 WatchReport make_report(const Fleet& fleet, const RunningWatch& running, const WatchResult& result) {
   const Watch& watch = running.watch;
   const wire::WatchQuery::Answer& answer = result.answer;
@@ -184,12 +189,20 @@ void WatchDesk::refit(const std::string& name, Done<WatchReport> done) {
       done(failure);
       return;
     }
-    show_when_settled(name, fleet_.env.now() + fleet_.env.profile().collect_limit, done);
+    show(name, [=, this](const Outcome<WatchReport>& outcome) {
+      const auto* report = std::get_if<WatchReport>(&outcome);
+      if (report == nullptr || (report->groups.empty() && is_settled(report->overall.judgement.verdict,
+                                                                     report->overall.status.state))) {
+        done(outcome);
+      } else {
+        show_when_settled(name, fleet_.env.now() + fleet_.env.profile().collect_limit, done);
+      }
+    });
   };
   insistent_.ask([this, name] { return wire::FitQuery{tag_of(name)}; }, kSameVersionEverywhere, finish);
 }
 
-// A report made right after a refit would still show the old model's state.
+// A report made right after a refit may still show the old model's state.
 void WatchDesk::show_when_settled(const std::string& name, Time deadline, const Done<WatchReport>& done) {
   const RunningWatch* running = find(name);
   if (running == nullptr) {
@@ -197,9 +210,7 @@ void WatchDesk::show_when_settled(const std::string& name, Time deadline, const 
     return;
   }
   const bool settled = std::ranges::all_of(running->watch.verdicts(), [&](const auto& entry) {
-    const State state = running->board.status(entry.first).state;
-    return entry.second == Verdict::kClear ? state == State::kOk
-                                           : entry.second == Verdict::kBreach && state >= State::kPending;
+    return is_settled(entry.second, running->board.status(entry.first).state);
   });
   if (settled || fleet_.env.now() >= deadline) {
     show(name, done);

@@ -157,9 +157,7 @@ std::vector<StreamReader> WatchSet::readers_of(std::string_view stream) const {
   for (auto [entry, end] = by_stream_.equal_range(stream); entry != end; ++entry) {
     const Watch& watch = *entry->second.watch;
     const Source& source = watch.rule().sources[entry->second.source];
-    StreamReader& reader = readers.emplace_back(watch.name(), source.columns);
-    for (const LabelFilter& filter : source.filters) reader.labels.push_back(filter.label);
-    if (!watch.spec().by.empty()) reader.labels.push_back(column_key(watch.spec().by));
+    readers.push_back({watch.name(), source.columns, watch.spec().labels_of(source)});
   }
   return readers;
 }

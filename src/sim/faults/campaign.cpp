@@ -18,12 +18,12 @@ constexpr Duration kStaysConvergedFor = 10s;
 
 class Campaign {
  public:
-  Campaign(std::uint64_t seed, const TrialOptions& options) : stage_(seed, options) {}
+  Campaign(std::uint64_t seed, const TrialOptions& options) : arena_(seed, options) {}
 
   Trial run() {
     try {
       build_fleet();
-      for (const Time end = simulation_.now() + stage_.options.faults_for;
+      for (const Time end = simulation_.now() + arena_.options.faults_for;
            simulation_.now() < end && !trial_.complaint;) {
         step();
         simulation_.run_for(random_.between(0s, 400ms));
@@ -33,7 +33,7 @@ class Campaign {
       converge();
       if (!trial_.complaint) inquirer_.examine();
     } catch (const std::exception& error) {
-      stage_.complain(error.what());
+      arena_.complain(error.what());
     }
     trial_.trace_hash = simulation_.trace_hash();
     return trial_;
@@ -43,7 +43,7 @@ class Campaign {
   void build_fleet() {
     // Small fleets are the common case and Chord's weak one.
     const double most =
-        std::min(static_cast<double>(stage_.options.most_nodes), random_.chance(0.85) ? 20.0 : 200.0);
+        std::min(static_cast<double>(arena_.options.most_nodes), random_.chance(0.85) ? 20.0 : 200.0);
     trial_.nodes = 1 + static_cast<std::size_t>(random_.uniform() * most);
     const std::uint64_t geography = random_();
     const Duration longest = random_.chance(0.5) ? 2ms : 80ms;
@@ -57,7 +57,7 @@ class Campaign {
     });
 
     NodeConfig config{.profile = profile_named(random_.chance(0.1) ? "wan" : "lan")};
-    if (random_.chance(0.3)) stage_.key_file = wire::Key{};
+    if (random_.chance(0.3)) arena_.key_file = wire::Key{};
     if (random_.chance(0.1)) config.gossiped = {Inquirer::gossip_topic()};
     const double declining = random_.chance(0.1) ? 0.3 : 0;
     for (Host host = 0; host < trial_.nodes; ++host) {
@@ -79,7 +79,7 @@ class Campaign {
       watches_.change_regime();
     } else if (roll < 0.70) {
       saboteur_.strike(host);
-    } else if (!stage_.is_usable(host)) {
+    } else if (!arena_.is_usable(host)) {
       return;
     } else if (roll < 0.88) {
       inquirer_.ask(host);
@@ -87,7 +87,7 @@ class Campaign {
       editor_.edit_watch(host, random_.chance(0.8));
     } else if (roll < 0.94) {
       editor_.refit(host);
-    } else if (stage_.key_file || random_.chance(0.1)) {
+    } else if (arena_.key_file || random_.chance(0.1)) {
       editor_.administer(host);
     }
   }
@@ -101,10 +101,10 @@ class Campaign {
 
   void observe(Host host, const Event& event) {
     if (event.kind != Event::Kind::kMember) {
-      stage_.say(fmt::format("  host {}: {} [{}] {} {}", host, event.subject, event.group.value_or(""),
+      arena_.say(fmt::format("  host {}: {} [{}] {} {}", host, event.subject, event.group.value_or(""),
                              event.state, event.detail));
     }
-    if (event.kind == Event::Kind::kFatal) stage_.complain(event.detail);
+    if (event.kind == Event::Kind::kFatal) arena_.complain(event.detail);
     if (event.kind == Event::Kind::kRule) {
       std::erase_if(firing_, [&](const auto& key) {
         return std::get<0>(key) == host && std::get<1>(key) == event.subject;
@@ -117,7 +117,7 @@ class Campaign {
       ++trial_.counts["alerts shown"];
       firing_.insert(key);
     } else if (firing_.erase(key) > 0 && event.state != "ok") {
-      stage_.complain(fmt::format("at host {}, {} went from firing to {} without resolving", host,
+      arena_.complain(fmt::format("at host {}, {} went from firing to {} without resolving", host,
                                   event.subject, event.state));
     }
   }
@@ -147,20 +147,20 @@ class Campaign {
       if (std::exchange(messages_before, messages) != messages && !wrong)
         wrong = "the monitors do not come to rest";
       right_since = wrong ? kNever : std::min(right_since, simulation_.now());
-      if (wrong && simulation_.now() - began > kTimeToConverge) stage_.complain(*wrong);
+      if (wrong && simulation_.now() - began > kTimeToConverge) arena_.complain(*wrong);
       simulation_.run_for(simulation_.now() - began < 1min ? 2s : 10s);
     }
   }
 
-  Stage stage_;
-  Simulation& simulation_ = stage_.simulation;
-  Random& random_ = stage_.random;
-  Trial& trial_ = stage_.trial;
+  Arena arena_;
+  Simulation& simulation_ = arena_.simulation;
+  Random& random_ = arena_.random;
+  Trial& trial_ = arena_.trial;
   Central central_{simulation_};
   RandomWatches watches_{random_};
-  Saboteur saboteur_{stage_};
-  Editor editor_{stage_, watches_};
-  Inquirer inquirer_{stage_};
+  Saboteur saboteur_{arena_};
+  Editor editor_{arena_, watches_};
+  Inquirer inquirer_{arena_};
   std::set<std::tuple<Host, std::string, std::string>> firing_;
 };
 

@@ -10,7 +10,7 @@ namespace hearsay::sim {
 /// Changes a trial's rules, models, keys and members, and remembers what the fleet must not lose.
 class Editor : Pinned {
  public:
-  Editor(Stage& stage, RandomWatches& watches);
+  Editor(Arena& arena, RandomWatches& watches);
 
   void edit_watch(Host host, bool adds);
   void refit(Host host);
@@ -32,7 +32,7 @@ class Editor : Pinned {
   void change_keys(Node& node, Host host);
   void retire(Node& node, Host host);
 
-  Stage& stage_;
+  Arena& arena_;
   RandomWatches& watches_;
   std::vector<Edit> edits_;
   bool majorities_overlap_ = true;  // Lost disks and retirements can make two that share no memory.

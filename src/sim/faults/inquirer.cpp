@@ -21,15 +21,15 @@ wire::QuantileQuery last_hour_of(const char* stream, const char* by = "") {
 
 }  // namespace
 
-Inquirer::Inquirer(Stage& stage) : stage_(stage) {
-  stage.simulation.on_up.listen([this](Host host) { give(host, kBeacon, {1}); });
-  stage.simulation.on_down.listen([this](Host host) { unanswered_.erase(host); });
+Inquirer::Inquirer(Arena& arena) : arena_(arena) {
+  arena.simulation.on_up.listen([this](Host host) { give(host, kBeacon, {1}); });
+  arena.simulation.on_down.listen([this](Host host) { unanswered_.erase(host); });
 }
 
 wire::QuantileQuery Inquirer::gossip_topic() { return last_hour_of(kSample); }
 
 void Inquirer::require(bool holds, const char* complaint) {
-  if (!holds) stage_.complain(complaint);
+  if (!holds) arena_.complain(complaint);
 }
 
 template <class T>
@@ -37,7 +37,7 @@ Done<T> Inquirer::expect(Host host, std::function<void(const T&)> check) {
   ++unanswered_[host];
   return [this, host, check = std::move(check)](const Outcome<T>& outcome) {
     require(--unanswered_[host] >= 0, "a question was answered twice");
-    ++stage_.trial.counts["answers checked"];
+    ++arena_.trial.counts["answers checked"];
     if (const T* answer = std::get_if<T>(&outcome)) check(*answer);
   };
 }
@@ -45,13 +45,13 @@ Done<T> Inquirer::expect(Host host, std::function<void(const T&)> check) {
 void Inquirer::give(Host host, const std::string& stream, std::vector<double> values) {
   Rows rows{.size = values.size()};
   rows.numbers[kValueColumn] = std::move(values);
-  rows.labels["life"].assign(rows.size, std::to_string(stage_.random()));
-  stage_.simulation.call(host, [&](Node& node) { node.intake().ingest(stream, rows); });
+  rows.labels["life"].assign(rows.size, std::to_string(arena_.random()));
+  arena_.simulation.call(host, [&](Node& node) { node.intake().ingest(stream, rows); });
 }
 
 void Inquirer::ask(Host host) {
-  stage_.simulation.call(host, [&](Node& node) {
-    const double roll = stage_.random.uniform();
+  arena_.simulation.call(host, [&](Node& node) {
+    const double roll = arena_.random.uniform();
     if (roll < 0.5) {
       count_members(node);
     } else if (roll < 0.75) {
@@ -59,7 +59,7 @@ void Inquirer::ask(Host host) {
     } else if (roll < 0.82) {
       place(node, host, false);
     } else if (roll < 0.89) {
-      node.fleet().overlay.router.lookup(NodeId{stage_.random()},
+      node.fleet().overlay.router.lookup(NodeId{arena_.random()},
                                          expect<std::optional<Owner>>(host, [](const auto& /*any*/) {}));
     } else if (const auto& running = node.watches().running(); !running.empty()) {
       node.desk().show(running.begin()->first, expect<WatchReport>(host, [this](const WatchReport& report) {
@@ -73,11 +73,11 @@ void Inquirer::ask(Host host) {
 // The list of members merges by id, so a node that was counted twice makes the count exceed the list.
 void Inquirer::count_members(Node& node) {
   node.fleet().collect.ask(wire::MembersQuery{}, wire::Purpose::kQuery, [this](const auto& result) {
-    ++stage_.trial.counts["answers checked"];
+    ++arena_.trial.counts["answers checked"];
     const auto distinct = std::ranges::count(result.answer.members, wire::Member::Status::kAlive,
                                              [](const auto& entry) { return entry.second.status; });
     if (result.nodes != static_cast<std::uint64_t>(distinct))
-      stage_.complain(
+      arena_.complain(
           fmt::format("a collect counted {} nodes, of which {} were distinct", result.nodes, distinct));
   });
 }
@@ -91,7 +91,7 @@ void Inquirer::count_beacons(Node& node, Host host) {
 }
 
 void Inquirer::place(Node& node, Host host, bool is_healed) {
-  const std::size_t replicas = std::min<std::size_t>(3, stage_.simulation.hosts_up().size());
+  const std::size_t replicas = std::min<std::size_t>(3, arena_.simulation.hosts_up().size());
   const Done<Placement> check = expect<Placement>(host, [this, replicas](const Placement& placement) {
     std::set<NodeId> distinct;
     for (const Placement::Choice& choice : placement.replicas) distinct.insert(choice.peer.contact.id);
@@ -104,9 +104,9 @@ void Inquirer::place(Node& node, Host host, bool is_healed) {
 }
 
 void Inquirer::examine() {
-  Simulation& simulation = stage_.simulation;
+  Simulation& simulation = arena_.simulation;
   const std::vector<Host> live = simulation.hosts_up();
-  const Host asker = live[stage_.random.below(live.size())];
+  const Host asker = live[arena_.random.below(live.size())];
   simulation.call(asker, [&](Node& node) { place(node, asker, true); });
   examine_quantiles(asker, live);
   examine_overlay(asker, live);
@@ -117,11 +117,11 @@ void Inquirer::examine() {
 }
 
 void Inquirer::examine_quantiles(Host asker, const std::vector<Host>& live) {
-  Simulation& simulation = stage_.simulation;
+  Simulation& simulation = arena_.simulation;
   std::vector<double> all;
   for (const Host host : live) {
-    std::vector<double> values(1 + stage_.random.below(20));
-    for (double& value : values) value = all.emplace_back(std::exp(stage_.random.between(-5.0, 15.0)));
+    std::vector<double> values(1 + arena_.random.below(20));
+    for (double& value : values) value = all.emplace_back(std::exp(arena_.random.between(-5.0, 15.0)));
     give(host, kSample, std::move(values));
   }
   std::ranges::sort(all);
@@ -144,13 +144,13 @@ void Inquirer::examine_quantiles(Host asker, const std::vector<Host>& live) {
     }
     return std::abs((heard.overall().weight() * heard.scale / count) - 1) <= 0.02;
   };
-  ++stage_.trial.counts["gossips checked"];
+  ++arena_.trial.counts["gossips checked"];
   require(simulation.run_until(gossip_agrees, 15min, 2s), "gossip does not come to the fleet's count");
 }
 
 void Inquirer::examine_overlay(Host asker, const std::vector<Host>& live) {
-  Simulation& simulation = stage_.simulation;
-  const NodeId key{stage_.random()};
+  Simulation& simulation = arena_.simulation;
+  const NodeId key{arena_.random()};
   const auto id_of = [&](Host host) { return simulation.node(host).fleet().env.self(); };
   const Host owner = std::ranges::min(live, {}, [&](Host host) { return bits(id_of(host)) - bits(key); });
   const auto found = await<std::optional<Owner>>(simulation, asker, [&](Node& node, const auto& done) {

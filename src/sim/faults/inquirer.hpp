@@ -10,7 +10,7 @@ namespace hearsay::sim {
 /// count no node twice. Afterwards it must be whole and right.
 class Inquirer : Pinned {
  public:
-  explicit Inquirer(Stage& stage);
+  explicit Inquirer(Arena& arena);
 
   /// What a node may gossip for this to check.
   static wire::QuantileQuery gossip_topic();
@@ -30,7 +30,7 @@ class Inquirer : Pinned {
   void examine_overlay(Host asker, const std::vector<Host>& live);
   void require(bool holds, const char* complaint);
 
-  Stage& stage_;
+  Arena& arena_;
   std::map<Host, int> unanswered_;
 };
 

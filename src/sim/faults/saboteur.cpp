@@ -15,9 +15,9 @@ constexpr int kBeatsToNoticeCut = 30;
 void Saboteur::start(Host host) {
   if (simulation_.is_up(host)) return;
   NodeConfig config = simulation_.config(host);
-  config.key = stage_.key_file;
+  config.key = arena_.key_file;
   simulation_.configure(host, std::move(config));
-  stage_.note("starts", host);
+  arena_.note("starts", host);
   simulation_.start(host);
   ids_.insert(simulation_.node(host).fleet().env.self());
 }
@@ -27,7 +27,7 @@ void Saboteur::shake_network() {
   network.loss = random_.chance(0.3) ? 0 : random_.between(0.0, random_.chance(0.8) ? 0.1 : 0.3);
   network.duplication = random_.between(0.0, 0.05);
   network.jitter = random_.between(0s, random_.chance(0.9) ? 20ms : 600ms);
-  stage_.say(fmt::format("loss {:.2f}, jitter {}", network.loss, format_duration(network.jitter)));
+  arena_.say(fmt::format("loss {:.2f}, jitter {}", network.loss, format_duration(network.jitter)));
 }
 
 void Saboteur::strike(Host host) {
@@ -37,15 +37,15 @@ void Saboteur::strike(Host host) {
   } else if (roll < 0.51) {
     start(host);
   } else if (roll < 0.64) {
-    stage_.note("pauses", host);
+    arena_.note("pauses", host);
     simulation_.pause(host, random_.between(0s, 6s));
   } else if (roll < 0.70) {
-    stage_.note("clock jumps", host);
+    arena_.note("clock jumps", host);
     simulation_.jump_clock(host, random_.between(0s, random_.chance(0.7) ? Duration(10s) : Duration(1000h)));
   } else if (roll < 0.75) {
     // Host 0 is the seed of all.
     if (host == 0) return;
-    stage_.note("new addresses", host);
+    arena_.note("new addresses", host);
     simulation_.move(host);
   } else if (roll < 0.85) {
     shake_network();
@@ -64,12 +64,12 @@ std::optional<Host> Saboteur::root() const {
 
 void Saboteur::take_down(Host host) {
   const bool politely = random_.chance(0.2) && !simulation_.is_paused(host);
-  stage_.note(politely ? "stops" : "crashes", host);
+  arena_.note(politely ? "stops" : "crashes", host);
   politely ? simulation_.stop(host) : simulation_.crash(host);
   if (host != 0 && random_.chance(0.1)) {
-    stage_.note("lost disks", host);
+    arena_.note("lost disks", host);
     simulation_.disk(host) = {};
-    stage_.wiped(host);
+    arena_.wiped(host);
   }
   if (!random_.chance(0.7)) return;
   simulation_.at(simulation_.now() + random_.between(0s, random_.chance(0.5) ? 300ms : 15s), [this, host] {
@@ -89,8 +89,8 @@ void Saboteur::cut() {
   const double kind = random_.uniform();
   clean_cut_since_ = kind < 0.7 ? simulation_.now() : kNever;
   const std::string_view name = kind < 0.7 ? "partitions" : (kind < 0.85 ? "one-way cuts" : "cuts of pairs");
-  ++stage_.trial.counts[name];
-  stage_.say(fmt::format("{}{}", name, kind < 0.85 ? side : ""));
+  ++arena_.trial.counts[name];
+  arena_.say(fmt::format("{}{}", name, kind < 0.85 ? side : ""));
   simulation_.network.is_cut = [=, this](Host a, Host b) {
     if (kind < 0.85) return sides_[a] != sides_[b] && (kind < 0.7 || sides_[a]);
     return a != b && Random(pairs + (a * b) + a + b).chance(0.2);
@@ -98,7 +98,7 @@ void Saboteur::cut() {
 }
 
 void Saboteur::heal() {
-  stage_.say("heal");
+  arena_.say("heal");
   simulation_.network.is_cut = nullptr;
   const Duration to_notice = kBeatsToNoticeCut * simulation_.config(0).profile.heartbeat;
   if (std::exchange(clean_cut_since_, kNever) > simulation_.now() - to_notice) return;
@@ -108,14 +108,14 @@ void Saboteur::heal() {
     if (side * 2 > node.fleet().census.coverage().expected) continue;
     for (const auto& [name, running] : node.watches().running()) {
       if (running.board.status().state == State::kOk)
-        stage_.complain(fmt::format("host {} says ok in a minority", host));
+        arena_.complain(fmt::format("host {} says ok in a minority", host));
     }
   }
 }
 
 void Saboteur::relent() {
   if (simulation_.network.is_cut) heal();
-  stage_.say("faults stop");
+  arena_.say("faults stop");
   has_relented_ = true;
   simulation_.network = {.delay = simulation_.network.delay};
   // With the seed up, the live nodes can always find each other.

@@ -10,7 +10,7 @@ namespace hearsay::sim {
 /// Starts a trial's hosts, and breaks them and their network.
 class Saboteur : Pinned {
  public:
-  explicit Saboteur(Stage& stage) : stage_(stage), simulation_(stage.simulation), random_(stage.random) {}
+  explicit Saboteur(Arena& arena) : arena_(arena), simulation_(arena.simulation), random_(arena.random) {}
 
   void start(Host host);
   void shake_network();
@@ -26,7 +26,7 @@ class Saboteur : Pinned {
   void cut();
   void heal();
 
-  Stage& stage_;
+  Arena& arena_;
   Simulation& simulation_;
   Random& random_;
   std::set<NodeId> ids_;

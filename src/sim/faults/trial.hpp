@@ -26,8 +26,8 @@ struct Trial {
 };
 
 /// What the actors of one trial share.
-struct Stage : Pinned {
-  Stage(std::uint64_t seed, const TrialOptions& given) : options(given), simulation(seed) {}
+struct Arena : Pinned {
+  Arena(std::uint64_t seed, const TrialOptions& given) : options(given), simulation(seed) {}
 
   void say(const std::string& what) const;
   /// Counts it, and says it.
