@@ -12,6 +12,7 @@ foreach(suite unit fleet)
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 endforeach()
 target_link_libraries(fleet_tests PRIVATE hearsay::experiments)
+target_compile_definitions(unit_tests PRIVATE HEARSAY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 add_library(campaign_main OBJECT campaign/main.cpp)
 target_link_libraries(campaign_main PUBLIC hearsay::sim)

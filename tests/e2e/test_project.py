@@ -1,6 +1,7 @@
 import re
+import shlex
 
-from agents import ROOT
+from agents import ROOT, run
 
 LAYERS = ["core", "stats", "wire", "protocols", "node", "table", "ingest", "json", "sim", "experiments", "agent", "cli"]
 
@@ -27,3 +28,14 @@ def test_every_link_in_the_manual_leads_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], page
+
+
+def test_the_manuals_commands_on_files_run_as_written(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    commands = re.findall(r"^    hearsay ((?:fit|replay) .*)", manual, re.MULTILINE)
+    assert len(commands) >= 6
+    for command in commands:
+        done = run(*shlex.split(command))
+        assert (done.returncode, done.stderr) == (0, ""), command
