@@ -38,6 +38,8 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   target_compile_definitions(hearsay_core PUBLIC $<BUILD_INTERFACE:FMT_DEPRECATED_HEAVY_CORE>)
 endif()
 hearsay_layer(stats PUBLIC hearsay::core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> HEADERS Boost::headers)
+# No result depends on how it rounds.
+set_source_files_properties(src/stats/clusters/screen.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 if(HEARSAY_NODE)
   hearsay_layer(wire PUBLIC hearsay::stats PRIVATE PkgConfig::sodium HEADERS protozero)

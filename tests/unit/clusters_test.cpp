@@ -118,6 +118,35 @@ TEST(Clusters, KmeansWeighsPointsAndLeavesAnEmptyCentreInPlace) {
   EXPECT_FALSE(kmeans_step(points, centres, labels));
 }
 
+TEST(Clusters, KmeansFindsTheNearestCentreWhereSinglePrecisionCannot) {
+  Random random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::size_t dimensions = 1 + random.below(9);
+    const double scale = std::pow(10, random.between(-50.0, 40.0));
+    const double far = std::pow(10, random.between(0.0, 9.0));
+    const double noise = random.chance(0.2) ? 0 : std::pow(10, random.between(-12.0, 0.0));
+    // On a grid, many points are all but equally near two centres.
+    const auto draw = [&](std::size_t count) {
+      Points drawn;
+      for (std::vector<double> point(dimensions); drawn.size() < count; drawn.add(point)) {
+        for (double& x : point)
+          x = scale * (static_cast<double>(random.below(5)) + (noise * random.uniform()) +
+                       (drawn.size() == 0 ? 0 : far));
+      }
+      return drawn;
+    };
+    const Points points = draw(200);
+    const Points centres = draw(6);
+    Points moved = centres;
+    std::vector<std::uint32_t> labels;
+    kmeans_step(points, moved, labels);
+    for (std::size_t point = 0; point < points.size(); ++point) {
+      for (std::size_t centre = 0; centre < centres.size(); ++centre)
+        ASSERT_LE(distance(points[point], centres[labels[point]]), distance(points[point], centres[centre]));
+    }
+  }
+}
+
 TEST(Clusters, ErrorsWorkedByHand) {
   const ClusterErrors errors =
       cluster_errors(points_on({{1, 0.7}, {8, 0.3}}), points_on({{0, 0.5}, {10, 0.5}}), 10);

@@ -1,49 +1,27 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
+#include "core/prefetch.hpp"
 #include "core/random.hpp"
 #include "stats/clusters/points.hpp"
-#include "stats/vectors.hpp"
+#include "stats/clusters/screen.hpp"
 
 namespace hearsay {
 namespace {
 
-constexpr std::size_t kBlock = 32;
 constexpr int kStarts = 10;
 // Starts are compared on a sample, which settles all but the last digits.
 constexpr std::size_t kLeastSample = 20'000;
 
-using Block = std::array<double, kBlock>;
-
-// `columns` has a block of points, one dimension after another, so that each lane of a vector is a point.
-HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centres,
-                                       std::array<std::int32_t, kBlock>& nearest) {
-  Block least;
-  least.fill(HUGE_VAL);
-  Block found{};
-  const double* at = centres.coordinates.data();
-  for (std::size_t centre = 0; centre < centres.size(); ++centre) {
-    // Unrolled, so that the sums stay in registers.
-    Block squares{};
-    for (std::size_t dimension = 0; dimension < centres.dimensions; ++dimension, ++at) {
-#pragma GCC unroll 32
-      for (std::size_t i = 0; i < kBlock; ++i)
-        squares[i] += (columns[dimension][i] - *at) * (columns[dimension][i] - *at);
-    }
-    // As a greatest and a least, these compile with no branch.
-    const auto number = static_cast<double>(centre);
-#pragma omp simd simdlen(32)
-    for (std::size_t i = 0; i < kBlock; ++i)
-      found[i] = std::max(+found[i], squares[i] < least[i] ? number : 0);
-#pragma omp simd simdlen(32)
-    for (std::size_t i = 0; i < kBlock; ++i) least[i] = std::min(+least[i], +squares[i]);
-  }
-#pragma omp simd
-  for (std::size_t i = 0; i < kBlock; ++i) nearest[i] = static_cast<std::int32_t>(found[i]);
+std::uint32_t nearest_centre(const double* point, const Points& centres) {
+  std::pair<double, std::uint32_t> nearest(HUGE_VAL, 0);
+  for (std::uint32_t centre = 0; centre < centres.size(); ++centre)
+    nearest =
+        std::min(nearest, {squared_distance(point, centres[centre].data(), centres.dimensions), centre});
+  return nearest.second;
 }
 
 // Labels the points, and adds each to its centre's weighted sums, which are followed by its weight. A number
@@ -51,25 +29,25 @@ HEARSAY_WIDE_VECTORS void find_nearest(const Block* columns, const Points& centr
 template <class Dimensions>
 bool assign(const Points& points, Dimensions dimensions, const Points& centres, std::uint32_t* labels,
             double* sums) {
-  std::vector<Block> columns(dimensions);
-  std::array<std::int32_t, kBlock> nearest{};
+  constexpr std::size_t kBlock = CentreScreen::kBlock;
+  CentreScreen screen(points, centres);
   std::uint32_t changes = 0;
   for (std::size_t first = 0; first < points.size(); first += kBlock) {
     const std::size_t count = std::min(kBlock, points.size() - first);
-    const double* block = points[first].data();
-    for (std::size_t i = 0; i < count; ++i) {
-      for (std::size_t dimension = 0; dimension < dimensions; ++dimension)
-        columns[dimension][i] = block[(i * dimensions) + dimension];
-    }
-    find_nearest(columns.data(), centres, nearest);
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto label = static_cast<std::uint32_t>(nearest[i]);
+    const CentreScreen::Nearest nearest = screen.find(first);
+    const double* point = points[first].data();
+    // The screen reads a block at once, and would wait on memory.
+    const std::size_t ahead = first + (3 * kBlock) <= points.size() ? 2 * kBlock * dimensions : 0;
+    for (std::size_t i = 0; i < count; ++i, point += dimensions) {
+      for (std::size_t line = 0; line < dimensions; line += 8) prefetch(point + ahead + line);
+      const std::uint32_t label =
+          nearest[i] == CentreScreen::kInDoubt ? nearest_centre(point, centres) : nearest[i];
       changes |= label ^ std::exchange(labels[first + i], label);
       const double weight = points.weights[first + i];
       double* sum = &sums[label * (dimensions + 1)];
 #pragma omp simd
       for (std::size_t dimension = 0; dimension < std::size_t{dimensions}; ++dimension)
-        sum[dimension] += weight * block[(i * dimensions) + dimension];
+        sum[dimension] += weight * point[dimension];
       sum[dimensions] += weight;
     }
   }
