@@ -95,8 +95,8 @@ def ingest() -> None:
                          (posted, functools.partial(request, agent, "POST", ROWS, rows_of(posted, features))),
                          (points, functools.partial(request, agent, "POST", "/v1/metrics", export_of(points)))]
                 rates = [size / min(seconds_for(work, 3)) / 1e6 for size, work in works[:2 if features else 3]]
-                lines.append([rule.split("(")[0], features + 1, count, *rates,
-                              *(["-", "-"] if features else [count / by_statsd(agent, count) / 1e6]),
+                metrics: list[object] = ["-", "-"] if features else [count / by_statsd(agent, count) / 1e6]
+                lines.append([rule.split("(")[0], features + 1, count, *rates, *metrics,
                               count / run_program("bench_rows", count, features, rule) / 1e6])
     print_table(lines)
 
@@ -164,7 +164,7 @@ def growth() -> None:
 
     clusters = ["fit", "clusters", "FILE", "--columns", "c0,value", "-k", 8]
     lines: list[list[object]] = [["WORK", "SIZE", "MS", "TEN TIMES AS MUCH", "RATIO"]]
-    for name, size, work in [
+    works: list[tuple[str, int, Callable[[Fleet, int], float]]] = [
         ("fit regression, rows", 200_000, on_a_file(rows_of, "fit", "regression", "FILE", formula(3))),
         ("fit quantiles, rows", 200_000, on_a_file(rows_of, "fit", "quantiles", "FILE")),
         ("the same, qdigest", 200_000, on_a_file(rows_of, "fit", "quantiles", "FILE", "--sketch", "qdigest")),
@@ -177,7 +177,8 @@ def growth() -> None:
         ("adding watches", 100, add_watches),
         ("groups of a watch", 25, functools.partial(fill, "groups")),
         ("series", 1000, functools.partial(fill, "series")),
-    ]:
+    ]
+    for name, size, work in works:
         times = []
         for scale in 1, 10:
             with new_fleet() as fleet:

@@ -151,12 +151,13 @@ class Trial:
 
     def cut(self) -> str:
         side = set(self.random.sample(range(SIZE), self.random.randint(1, SIZE // 2)))
-        pairs = list(itertools.permutations(range(SIZE), 2))
-        kind, broken = self.random.choice([
+        pairs = [(a, b) for a in range(SIZE) for b in range(SIZE) if a != b]
+        cuts: list[tuple[str, list[tuple[int, int]]]] = [
             ("partitions", [(a, b) for a, b in pairs if (a in side) != (b in side)]),
             ("one-way cuts", [(a, b) for a, b in pairs if a in side and b not in side]),
             ("cuts of pairs", [pair for a, b in self.random.sample(pairs, 100) for pair in [(a, b), (b, a)]]),
-            ("spells of loss", [])])
+            ("spells of loss", [])]
+        kind, broken = self.random.choice(cuts)
         self.router.filter(broken, loss_percent=self.random.randint(0, 5) if broken else self.random.randint(5, 30))
         self.later(10, 50, self.router.mend)
         return kind
@@ -247,7 +248,7 @@ def main(minutes: str = "20", seed: str = "1") -> None:
             disk = folder / f"n{number}"
             disk.mkdir()
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "small", disk], check=True)
-            stack.callback(subprocess.run, ["umount", disk])
+            stack.callback(functools.partial(subprocess.run, ["umount", disk]))
         router = Router(stack, SIZE)
         fleet = stack.enter_context(Fleet(folder))
         machines = []

@@ -22,29 +22,36 @@ std::string describe_event(const Json& event) {
   return printable(line);
 }
 
-void EventLog::record(const Event& event) {
+Json EventLog::Entry::to_json() const {
   constexpr std::array kKinds{"member", "coverage", "rule", "watch", "model", "problem", "problem", "agent"};
-  Json json{{"sequence", ++last_},
-            {"time", format_time(absl::Now())},
+  Json json{{"sequence", sequence},
+            {"time", format_time(time)},
             {"kind", kKinds.at(static_cast<std::size_t>(event.kind))},
             {"subject", event.subject},
             {"state", event.state}};
   if (event.group) json["group"] = group_name(*event.group);
   if (event.value) json["value"] = *event.value;
   if (!event.detail.empty()) json["detail"] = event.detail;
+  return json;
+}
+
+void EventLog::record(const Event& event) {
+  if (entries_.size() == kKept) entries_.pop_front();
+  const Entry& entry = entries_.emplace_back(++last_, absl::Now(), event);
   // A fatal event is the agent's last words, printed as it exits.
-  if (event.kind != Event::Kind::kFatal) {
-    const char* level = event.kind == Event::Kind::kProblem ? "warning" : "info";
-    std::ignore = std::fputs(
-        fmt::format("{} {} {}\n", json.value("time", ""), level, describe_event(json)).c_str(), stderr);
-  }
-  if (events_.size() == kKept) events_.pop_front();
-  events_.push_back(std::move(json));
+  if (event.kind == Event::Kind::kFatal) return;
+  const char* level = event.kind == Event::Kind::kProblem ? "warning" : "info";
+  std::ignore = std::fputs(
+      fmt::format("{} {} {}\n", format_time(entry.time), level, describe_event(entry.to_json())).c_str(),
+      stderr);
 }
 
 Json EventLog::after(std::uint64_t sequence) const {
-  const std::uint64_t count = std::min<std::uint64_t>(events_.size(), last_ - std::min(last_, sequence));
-  return Json::array_t(events_.end() - static_cast<std::ptrdiff_t>(count), events_.end());
+  Json events = Json::array();
+  for (const Entry& entry : entries_) {
+    if (entry.sequence > sequence) events.push_back(entry.to_json());
+  }
+  return events;
 }
 
 void EventLog::wake_waiters() {

@@ -33,7 +33,15 @@ class EventLog {
   void wake_waiters();
 
  private:
-  std::deque<Json> events_;
+  struct Entry {
+    std::uint64_t sequence = 0;
+    absl::Time time;
+    Event event;
+
+    [[nodiscard]] Json to_json() const;
+  };
+
+  std::deque<Entry> entries_;
   std::uint64_t last_ = 0;
   std::vector<std::function<void()>> waiters_;
 };

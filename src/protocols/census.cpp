@@ -32,6 +32,8 @@ Census::Census(Overlay& overlay, Registry& registry, Collect& collect)
   registry.changed.listen([this](const wire::Entry& entry) {
     if (Registry::split(entry.key).first != kRoster) return;
     load(entry);
+    // A departure can make a majority of the same count.
+    if (view_is_withheld_ && coverage().is_majority()) tell_children(nodes_);
     changed();
   });
   overlay.tree.resized.listen([this] { count_soon(); });
@@ -42,8 +44,12 @@ Census::Census(Overlay& overlay, Registry& registry, Collect& collect)
   });
   // Bad news waits for a count of the tree with the new child in it.
   overlay.tree.opened.listen([this](NodeId peer) {
-    if (peer != overlay_.tree.parent() && coverage().is_majority())
+    if (peer == overlay_.tree.parent()) return;
+    if (coverage().is_majority()) {
       overlay_.peers.send(peer, wire::View{nodes_});
+    } else {
+      view_is_withheld_ = true;
+    }
   });
   load({.key = std::string(kRoster)});
   timer_.after(overlay.peers.failed().empty() && overlay.peers.alive().empty() ? 0s : env_.profile().settle);
@@ -167,10 +173,15 @@ void Census::on(const wire::Contact& from, const wire::View& view) {
   if (view.nodes != nodes_ || !coverage().is_majority()) set_view(view.nodes);
 }
 
-void Census::set_view(std::uint64_t nodes) {
+void Census::tell_children(std::uint64_t nodes) {
+  view_is_withheld_ = false;
   for (const auto& [id, child] : overlay_.tree.children()) {
     if (child.open) overlay_.peers.send(id, wire::View{nodes});
   }
+}
+
+void Census::set_view(std::uint64_t nodes) {
+  tell_children(nodes);
   counted_at_ = env_.now();
   if (nodes < nodes_ && nodes < expected(0)) last_loss_ = env_.now();
   if (nodes < nodes_ && (env_.now() >= peak_until_ || nodes_ > peak_)) {

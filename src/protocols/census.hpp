@@ -75,6 +75,7 @@ class Census : Pinned {
   void count_soon();
   void count();
   void conclude(const Collected<wire::CountQuery::Answer>& result);
+  void tell_children(std::uint64_t nodes);
   void set_view(std::uint64_t nodes);
 
   Overlay& overlay_;
@@ -91,6 +92,7 @@ class Census : Pinned {
   Time peak_until_ = kLongAgo;
   bool must_count_ = true;
   bool counting_ = false;
+  bool view_is_withheld_ = false;
   int doubts_ = 0;
   Backoff recount_wait_;
   Timer timer_;

@@ -24,7 +24,8 @@ Collect::Round::Round(Collect& collect, wire::Ask question)
              }),
       expiry(collect.env_, [&collect, this] {
         collect.finish(*this);
-        if (ends > collect.env_.now()) collect.answered_.emplace_back(ask.round, ends);
+        collect.forget_old_rounds();
+        collect.answered_.push_back({ask.round, ask.limit, ends});
         collect.rounds_.erase(ask.round);
       }) {}
 
@@ -48,13 +49,17 @@ void Collect::start(wire::Query query, wire::Purpose purpose,
   spread(round);
 }
 
+// Each is kept for its limit twice over, and a jump of the clock can cut only one of the two short.
+void Collect::forget_old_rounds() {
+  std::erase_if(answered_,
+                [this](const Answered& old) { return old.is_extended && old.until <= env_.now(); });
+  for (Answered& old : answered_) {
+    if (old.until <= env_.now()) old = {old.round, old.limit, env_.now() + old.limit, true};
+  }
+}
+
 void Collect::on(const wire::Contact& from, const wire::Ask& ask) {
-  // All end about as long after they begin, so the oldest are first.
-  answered_.erase(answered_.begin(), std::ranges::find_if(answered_, [this](const auto& old) {
-                    return old.second > env_.now();
-                  }));
-  if (rounds_.contains(ask.round) ||
-      std::ranges::count(answered_, ask.round, &std::pair<Hash, Time>::first) > 0) {
+  if (rounds_.contains(ask.round) || std::ranges::count(answered_, ask.round, &Answered::round) > 0) {
     overlay_.peers.send(from.id, wire::Reply{.round = ask.round, .purpose = ask.purpose});
     return;
   }

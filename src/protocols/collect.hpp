@@ -67,6 +67,15 @@ class Collect : Pinned {
     Timer expiry;
   };
 
+  // A round that is over here, and may not be over everywhere.
+  struct Answered {
+    Hash round{};
+    Duration limit{};
+    Time until;
+    bool is_extended = false;
+  };
+
+  void forget_old_rounds();
   void start(wire::Query query, wire::Purpose purpose, std::function<void(Collected<wire::Answer>)> done);
   void spread(Round& round);
   void work_on(Round& round);
@@ -78,7 +87,7 @@ class Collect : Pinned {
   Env& env_;
   Answerer answer_locally_;
   std::map<Hash, Round> rounds_;
-  std::vector<std::pair<Hash, Time>> answered_;  // Rounds that are over here, until they are over everywhere.
+  std::vector<Answered> answered_;
 };
 
 }  // namespace hearsay

@@ -10,6 +10,9 @@
 namespace hearsay {
 namespace {
 
+// The whole ring must fit one datagram.
+constexpr std::size_t kRemovedKept = 40;
+
 auto place_of(Keyring::Ring& ring, const std::string& fingerprint) {
   const auto found = std::ranges::find(ring.keys, fingerprint, &wire::Key::fingerprint);
   if (found == ring.keys.end())
@@ -30,6 +33,8 @@ Keyring::Keyring(Overlay& overlay, Registry& registry, const std::optional<wire:
   registry.changed.listen([this](const wire::Entry& entry) {
     if (entry.key == kEntry) apply();
   });
+  overlay.link.heard_in_spare_key.listen(
+      [this](const wire::Contact& peer, std::uint16_t key) { offer(peer, key); });
   apply();
 }
 
@@ -60,6 +65,16 @@ void Keyring::apply() {
                              now.keys.front().fingerprint())});
 }
 
+// Two parts of a fleet that each rotated by themselves share only a spare key, and cannot form the tree edge
+// that would carry the later ring. The peer answers this in kind, and the pause ends the exchange there.
+void Keyring::offer(const wire::Contact& peer, std::uint16_t key) {
+  const wire::Entry* entry = registry_.find(kEntry);
+  const Time now = overlay_.env.now();
+  if (entry == nullptr || now - offered_at_ < overlay_.env.profile().give_up / 2) return;
+  offered_at_ = now;
+  overlay_.link.post(peer, wire::Entries{.entries = {*entry}, .purpose = wire::Purpose::kRules}, key);
+}
+
 void Keyring::Ring::install(const wire::Key& key) {
   if (find(key.fingerprint()) != nullptr) return;
   if (keys.size() == limits::kKeys)
@@ -81,6 +96,7 @@ void Keyring::Ring::remove(const std::string& fingerprint) {
     throw InputError("that key is in use; choose another with 'hearsay keys use' first");
   keys.erase(place);
   removed.push_back(fingerprint);
+  if (removed.size() > kRemovedKept) removed.erase(removed.begin());
 }
 
 void Keyring::write(const Ring& ring) {

@@ -40,10 +40,12 @@ class Keyring : Pinned {
  private:
   [[nodiscard]] std::optional<Ring> stored() const;
   void apply();
+  void offer(const wire::Contact& peer, std::uint16_t key);
 
   Overlay& overlay_;
   Registry& registry_;
   std::unique_ptr<wire::Key> own_;
+  Time offered_at_ = kLongAgo;
 };
 
 }  // namespace hearsay

@@ -104,7 +104,8 @@ std::optional<Duration> Link::round_trip(NodeId peer) const {
 
 void Link::note_round_trip(NodeId peer, Duration sample) {
   Channel* channel = channels_.find(peer);
-  if (channel == nullptr) return;
+  // A longer one spans a pause or a jump of the clock, and would put off every resend by as much.
+  if (channel == nullptr || sample > env_.profile().give_up / 4) return;
   sample = std::max<Duration>(1us, sample);
   channel->round_trip = channel->round_trip == 0s ? sample : (channel->round_trip * 3 + sample) / 4;
 }
@@ -142,9 +143,19 @@ void Link::post(const wire::Contact& to, const wire::Message& message) {
     return;
   }
   // Hearsay about a peer's address or incarnation is worth a datagram, but must not change what we know.
+  post(to, message, 0);
+}
+
+void Link::post(const wire::Contact& to, const wire::Message& message, std::uint16_t spare_key) {
   const wire::Purpose purpose = purpose_of(message);
   ++traffic_.of(purpose).messages;
-  transmit(to, {.incarnation = to.incarnation, .loose = encode_message(message)}, purpose);
+  transmit(to, {.incarnation = to.incarnation, .loose = encode_message(message)}, purpose, spare_key);
+}
+
+void Link::knock(const wire::Contact& to) {
+  other_keys_.erase(to.id);
+  post(to, wire::Ping{});
+  for (const auto& [key_id, key] : sealer_.spare_keys()) post(to, wire::Ping{}, key_id);
 }
 
 void Link::touch(NodeId peer) { errand(peer).must_send = true; }
@@ -202,6 +213,7 @@ void Link::receive(const Address& from, std::string_view datagram) {
   }
 
   wire::Contact sender{.id = header.sender, .incarnation = header.incarnation, .address = from};
+  if (header.is_courtesy && header.key != sealer_.first_key()) heard_in_spare_key(sender, header.key);
   if (header.to_anyone || frame->incarnation != incarnation()) {
     // This could be a replay from before we started, so all it earns is word of who we are now.
     if (may_be_corrected(*frame)) post(sender, wire::Pong{});
@@ -394,12 +406,14 @@ void Link::emit(const Channel& channel, Transfer* transfer, const Outbox::Segmen
   transmit(channel.contact, frame, purpose);
 }
 
-void Link::transmit(const wire::Contact& to, const wire::Frame& frame, wire::Purpose purpose) {
+void Link::transmit(const wire::Contact& to, const wire::Frame& frame, wire::Purpose purpose,
+                    std::uint16_t key) {
   ++header_.counter;
   header_.to_anyone = to.id == NodeId{};
-  const auto other_key = other_keys_.find(to.id);
-  header_.is_courtesy = other_key != other_keys_.end() && other_key->second != sealer_.first_key();
-  if (header_.is_courtesy) header_.key = other_key->second;
+  if (const auto theirs = other_keys_.find(to.id); key == 0 && theirs != other_keys_.end())
+    key = theirs->second;
+  header_.key = key;
+  header_.is_courtesy = key != 0 && key != sealer_.first_key();
   std::string datagram = wire::Sealer::blank(kFrameOverhead + frame.segment.size() + frame.loose.size());
   wire::append_encoded(datagram, frame);
   sealer_.seal(datagram, header_, to.id);

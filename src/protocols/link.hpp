@@ -33,6 +33,10 @@ class Link : Pinned {
   void post(NodeId peer, const wire::Message& message);
   /// The same to anyone. An id of 0 reaches whichever node has the address.
   void post(const wire::Contact& to, const wire::Message& message);
+  /// The same under one of the keys that are not in use.
+  void post(const wire::Contact& to, const wire::Message& message, std::uint16_t spare_key);
+  /// Pings a node that has been out of reach, once with each key, since it may have only some of ours.
+  void knock(const wire::Contact& to);
   /// Makes sure that some datagram goes to the peer at the end of this call.
   void touch(NodeId peer);
   /// Abandons the session and all that is queued in it.
@@ -70,6 +74,8 @@ class Link : Pinned {
   Signal<NodeId> stalled;        ///< Resends go unanswered.
   Signal<NodeId> broken;         ///< They have for too long, or the stream is damaged.
   Signal<const wire::Contact&> moved;
+  /// A datagram came under a key that neither end has in use. It may be a replay.
+  Signal<const wire::Contact&, std::uint16_t> heard_in_spare_key;
   Signal<const Address&, const wire::Header&, const wire::Message*> from_own_id;
   Signal<const wire::Contact&, const wire::Message&> delivered;
 
@@ -129,7 +135,8 @@ class Link : Pinned {
   [[nodiscard]] Duration resend_wait(const Channel& channel, const Transfer& transfer) const;
   void flush(Errand& errand);
   void emit(const Channel& channel, Transfer* transfer, const Outbox::Segment* segment, const Errand& errand);
-  void transmit(const wire::Contact& to, const wire::Frame& frame, wire::Purpose purpose);
+  void transmit(const wire::Contact& to, const wire::Frame& frame, wire::Purpose purpose,
+                std::uint16_t key = 0);
   std::optional<wire::Message> take(const Address& from, std::string_view& bytes);
   void reject(const Address& from, wire::Rejection why);
 

@@ -81,6 +81,9 @@ class Sealer {
 
   [[nodiscard]] std::uint16_t first_key() const { return keys_.empty() ? 0 : keys_.front().first; }
 
+  /// All but the first, each with its id.
+  [[nodiscard]] auto spare_keys() const { return std::span(keys_).subspan(keys_.empty() ? 0 : 1); }
+
   /// Unproven, and 0 if the datagram is too short.
   static NodeId sender_of(std::string_view datagram);
   /// Room for a header. Append the payload, and seal it.

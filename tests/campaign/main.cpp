@@ -34,7 +34,7 @@ int run(const std::vector<std::string>& words) {
     for (const auto& [what, count] : trial.counts) total.counts[what] += count;
     total.trace_hash = Hash{(bits(total.trace_hash) * 31) + bits(trial.trace_hash)};
     healing.push_back(trial.healed_after);
-    if (!trial.complaint || ++failed > 20) continue;
+    if (!trial.complaint || ++failed > 50) continue;
     fmt::print("FAILED with {} nodes: {}\n  replay: {} {} 1 {} {} {}\n", trial.nodes, *trial.complaint,
                words[0], first + i, options.most_nodes, options.faults_for / 1s,
                to_string(options.algorithm));

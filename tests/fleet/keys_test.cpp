@@ -50,6 +50,40 @@ TEST_F(Keys, NodesCutOffThroughTwoRotationsComeBackAndCatchUp) {
   EXPECT_EQ(simulation.node(8).fleet().keyring.ring().keys.front().bytes, third.bytes);
 }
 
+TEST_F(Keys, NodesThatOverheardOneRotationAndMissedTheNextComeBack) {
+  form(9, {.key = first});
+  edit(0, [&](KeyDesk& desk, const auto& done) { desk.install(second, done); });
+  simulation.network.is_cut = [](Host from, Host to) { return from >= 7 && to < 7; };
+  simulation.run_for(1min);
+  switch_to(second);
+  simulation.run_for(5min);
+  switch_to(third);
+  simulation.network.is_cut = nullptr;
+  EXPECT_TRUE(heals_within(3min));
+}
+
+TEST_F(Keys, PartsThatEachRotatedByThemselvesMergeThroughTheOldKey) {
+  form(8, {.key = first});
+  partition({0, 1, 2, 3});
+  simulation.run_for(1min);
+  for (const Host host : {0, 4}) {
+    // The longest that a ring can be, since it must fit one datagram.
+    Keyring::Ring ring{.keys = {first}};
+    for (unsigned char number = 100; number < 160; ++number) {
+      if (ring.keys.size() == limits::kKeys) ring.remove(ring.keys.back().fingerprint());
+      ring.install({{number, static_cast<unsigned char>(host)}});
+    }
+    simulation.call(host, [&](Node& node) { node.fleet().keyring.write(ring); });
+    simulation.run_for(5s);
+    ring.use(ring.keys.back().fingerprint());
+    simulation.call(host, [&](Node& node) { node.fleet().keyring.write(ring); });
+  }
+  simulation.run_for(1min);
+  simulation.network.is_cut = nullptr;
+  EXPECT_TRUE(heals_within(3min));
+  EXPECT_FALSE(check_registry(simulation));
+}
+
 TEST_F(Keys, ARemovedKeyLetsNobodyInAndANewKeyFileOutranksTheStoredRing) {
   form(5, {.key = first});
   simulation.crash(4);

@@ -238,6 +238,20 @@ TEST_F(Membership, LeavingAndRetiringLowerTheNumberExpectedButStoppingDoesNot) {
   EXPECT_EQ(count(members(0), Status::kFailed), 1U);
 }
 
+TEST_F(Membership, ANodeThatRejoinsAMinorityLearnsTheCountWhenARetirementMakesItAMajority) {
+  form(4);
+  const std::vector<Host> hosts = ring();
+  const NodeId retired = id(hosts[1]);
+  simulation.crash(hosts[1]);
+  simulation.crash(hosts[2]);
+  simulation.run_for(1min);
+  simulation.crash(hosts[0]);
+  simulation.start(hosts[0]);
+  simulation.run_for(200ms);
+  simulation.call(hosts[3], [&](Node& node) { node.fleet().census.record_departure(retired, {}); });
+  EXPECT_TRUE(heals_within(10s));
+}
+
 TEST_F(Membership, AnAutoscaledFleetKeepsABoundedRoster) {
   const NodeConfig config{.retire_after = 1min};
   form(3, config);

@@ -204,7 +204,7 @@ void Peers::retry_failed() {
         entry.announced = true;
         env_.notify(member_event(entry.peer, "failed"));
       }
-      link_.post(entry.peer.contact, wire::Ping{});
+      link_.knock(entry.peer.contact);
       entry.retry_at = env_.now() + env_.random().jitter(std::min(std::max(age, profile.probe_gap), longest));
     }
     retry_timer_.no_later_than(entry.retry_at);

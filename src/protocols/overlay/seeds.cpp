@@ -50,7 +50,7 @@ void Seeds::knock() {
                             [&](NodeId id) { return link_.contact(id).address == address; })) {
       continue;
     }
-    link_.post({.address = address}, wire::Ping{});
+    link_.knock({.address = address});
     unmet.push_back(to_string(address));
   }
   if (unmet.empty()) wait_.reset();

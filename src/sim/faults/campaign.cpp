@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "sim/faults/editor.hpp"
@@ -35,6 +36,7 @@ class Campaign {
     } catch (const std::exception& error) {
       arena_.complain(error.what());
     }
+    if (trial_.complaint) describe_fleet();
     trial_.trace_hash = simulation_.trace_hash();
     return trial_;
   }
@@ -149,6 +151,26 @@ class Campaign {
       right_since = wrong ? kNever : std::min(right_since, simulation_.now());
       if (wrong && simulation_.now() - began > kTimeToConverge) arena_.complain(*wrong);
       simulation_.run_for(simulation_.now() - began < 1min ? 2s : 10s);
+    }
+  }
+
+  void describe_fleet() const {
+    std::map<NodeId, std::string> names{{NodeId{}, "none"}};
+    for (const Host host : simulation_.hosts_up())
+      names[simulation_.node(host).fleet().env.self()] = std::to_string(host);
+    const auto list = [&](auto&& ids) {
+      std::string text;
+      for (const NodeId id : ids) text += " " + (names.contains(id) ? names.at(id) : to_string(id));
+      return text;
+    };
+    for (const Host host : simulation_.hosts_up()) {
+      const Fleet& fleet = simulation_.node(host).fleet();
+      const Overlay& overlay = fleet.overlay;
+      arena_.say(fmt::format("host {} ({}) counts {} of {}; parent{}, children{}; alive{}; failed{}", host,
+                             to_string(fleet.env.self()), fleet.census.coverage().nodes,
+                             fleet.census.coverage().expected, list(std::array{overlay.tree.parent()}),
+                             list(std::views::keys(overlay.tree.children())), list(overlay.peers.alive()),
+                             list(std::views::keys(overlay.peers.failed()))));
     }
   }
 
