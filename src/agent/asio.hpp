@@ -7,6 +7,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/resolver_base.hpp>
 
 #include "core/address.hpp"
 #include "hearsay/error.hpp"
@@ -16,12 +17,14 @@ namespace hearsay {
 namespace asio = boost::asio;
 using ErrorCode = boost::system::error_code;
 
+inline constexpr auto kNumericPort = asio::ip::resolver_base::numeric_service;
+
 /// The first address of a name to listen on. Throws InputError.
 template <class Protocol>
-typename Protocol::endpoint resolve_local(asio::io_context& loop, const HostPort& where) {
+Protocol::endpoint resolve_local(asio::io_context& loop, const HostPort& where) {
   ErrorCode error;
   const auto found =
-      typename Protocol::resolver(loop).resolve(where.host, std::to_string(where.port), {}, error);
+      typename Protocol::resolver(loop).resolve(where.host, std::to_string(where.port), kNumericPort, error);
   if (error) throw InputError(fmt::format("cannot resolve {}: {}", to_string(where), error.message()));
   return found.begin()->endpoint();
 }

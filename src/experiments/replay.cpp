@@ -8,7 +8,7 @@
 namespace hearsay::sim {
 namespace {
 
-const std::string kName = "replay";
+constexpr const char* kName = "replay";
 // Simulated time for each period: enough for every wait that could delay a state.
 constexpr Duration kPeriod = Announcer::kHold + 1min;
 constexpr Duration kReadBeforeEnd = 15s;

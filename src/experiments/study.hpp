@@ -50,7 +50,7 @@ struct Study {
   /// A `plan` for a study whose Setup reads a case, and whose `run` takes that, a seed and an Advance.
   template <class Setup, auto run>
   static Run plan_with(Fields settings, const std::string& algorithm) {
-    return std::bind_front([](const auto& setup, auto... rest) { return run(*setup, rest...); },
+    return std::bind_front([](const auto& setup, const auto&... rest) { return run(*setup, rest...); },
                            std::make_shared<Setup>(std::move(settings), algorithm));
   }
 

@@ -22,7 +22,7 @@ using Answering = std::function<std::optional<wire::Answer>()>;
 using Answerer = std::function<Answering(const wire::Query&)>;
 
 template <class Work>
-auto answer_now(Work answering) {
+auto answer_now(const Work& answering) {
   auto answer = answering();
   while (!answer) answer = answering();
   return std::move(*answer);

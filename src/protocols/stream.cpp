@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
+#include <utility>
 
 #include "core/limits.hpp"
 
@@ -57,7 +58,7 @@ std::optional<std::vector<std::string>> Inbox::accept(std::uint32_t sequence, st
     const char* body = rest.begin();
     const std::uint64_t length = protozero::decode_varint(&body, rest.end());
     if (length > limits::kMessageBytes) return std::nullopt;
-    if (length > static_cast<std::size_t>(rest.end() - body)) break;
+    if (std::cmp_greater(length, rest.end() - body)) break;
     messages.emplace_back(body, length);
     rest = {body + length, rest.end()};
   }

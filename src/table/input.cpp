@@ -5,7 +5,6 @@
 #include <iconv.h>
 #include <poll.h>
 
-#include <bit>
 #include <filesystem>
 #include <memory>
 
@@ -40,7 +39,8 @@ class Unzipper {
         const std::string_view piece = read_raw();
         if (!zipped_) zipped_ = piece.starts_with('\x1f');
         if (!*zipped_ || (piece.empty() && at_end_of_zip_)) return piece;
-        zip_.next_in = std::bit_cast<const Bytef*>(piece.data());
+        const void* zipped = piece.data();
+        zip_.next_in = static_cast<const Bytef*>(zipped);
         zip_.avail_in = static_cast<uInt>(piece.size());
       }
       if (const std::string_view piece = unzip(); !piece.empty()) return piece;
@@ -54,7 +54,8 @@ class Unzipper {
     // Files joined with cat are a valid gzip file.
     if (at_end_of_zip_) inflateReset(&zip_);
     text_.resize(kPieceBytes);
-    zip_.next_out = std::bit_cast<Bytef*>(text_.data());
+    void* room = text_.data();
+    zip_.next_out = static_cast<Bytef*>(room);
     zip_.avail_out = kPieceBytes;
     const int status = inflate(&zip_, Z_NO_FLUSH);
     at_end_of_zip_ = status == Z_STREAM_END;

@@ -37,8 +37,8 @@ std::vector<double> Spot::lengths() const {
   const double unit = std::ldexp(1, static_cast<std::int8_t>(bytes.front()));
   std::vector<double> all(kDimensions);
   for (std::size_t i = 0; i < kDimensions; ++i)
-    all[i] = unit * static_cast<std::int16_t>(std::uint8_t(bytes[(2 * i) + 1]) |
-                                              (std::uint8_t(bytes[(2 * i) + 2]) << 8U));
+    all[i] = unit * static_cast<std::int16_t>(static_cast<std::uint8_t>(bytes[(2 * i) + 1]) |
+                                              (static_cast<std::uint8_t>(bytes[(2 * i) + 2]) << 8U));
   return all;
 }
 

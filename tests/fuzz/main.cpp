@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <filesystem>
 #include <fstream>
 
@@ -39,9 +38,9 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
   return 0;
 }
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const void* bytes, std::size_t size) {
   try {
-    chosen.run({std::bit_cast<const char*>(bytes), size});
+    chosen.run({static_cast<const char*>(bytes), size});
   } catch (const hearsay::InputError& refusal) {
     fuzz::require(*refusal.what() != '\0', "a refusal names no cause");
   }

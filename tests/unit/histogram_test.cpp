@@ -121,8 +121,10 @@ TEST(Histogram, RanksAreCountedInWholeNumbers) {
   std::vector<double> powers(1000);
   for (std::size_t i = 0; i < powers.size(); ++i) powers[i] = std::pow(1.5, i + 1);
   const auto rank = [&](std::size_t count, double q) {
-    const double value =
-        sketch_of({powers.begin(), powers.begin() + std::ptrdiff_t(count)}).distribution().quantile(q).value;
+    const double value = sketch_of({powers.begin(), powers.begin() + static_cast<std::ptrdiff_t>(count)})
+                             .distribution()
+                             .quantile(q)
+                             .value;
     return std::lround(std::log(value) / std::log(1.5));
   };
   EXPECT_EQ(rank(1000, 0.999), 999);

@@ -56,7 +56,8 @@ Response exchange(const Remote& remote, const Request& request, Duration time_al
     loop.run_until(deadline);
     if (outcome) throw Failure(outcome.message());
   };
-  const auto endpoints = tcp::resolver(loop).resolve(server.host, std::to_string(server.port), {}, outcome);
+  const auto endpoints =
+      tcp::resolver(loop).resolve(server.host, std::to_string(server.port), kNumericPort, outcome);
   if (outcome) throw Failure(outcome.message());
   async_connect(stream.socket(), endpoints, record);
   wait();

@@ -75,7 +75,7 @@ void StatsdSocket::receive_all() {
     places[i] = {buffers_->datagrams[i].data(), kLargestDatagram};
     headers[i].msg_hdr = {.msg_iov = &places[i], .msg_iovlen = 1};
   }
-  for (int count = kBatch; count == kBatch && waiting_.size() < kMostWaiting;) {
+  for (int count = kBatch; std::cmp_equal(count, kBatch) && waiting_.size() < kMostWaiting;) {
     count = recvmmsg(socket_.native_handle(), headers.data(), kBatch, MSG_DONTWAIT, nullptr);
     for (int i = 0; i < count; ++i)
       waiting_.append(buffers_->datagrams[i].data(), headers[i].msg_len) += '\n';

@@ -46,7 +46,7 @@ class SeedResolver {
     unanswered_ = names_.size();
     for (const HostPort& name : names_) {
       resolver_.async_resolve(
-          name.host, std::to_string(name.port), udp::resolver::flags(),
+          name.host, std::to_string(name.port), kNumericPort,
           lifeline_.guard([this, name](const ErrorCode& error, const udp::resolver::results_type& results) {
             take(name, error, results);
           }));

@@ -11,7 +11,6 @@
 namespace hearsay {
 namespace {
 
-const Term kValue{.column = kValueColumn};
 // A wild model must not overflow the sum of squared errors.
 constexpr double kLargestError = limits::kMagnitude * limits::kMagnitude;
 
@@ -51,11 +50,11 @@ void read_arguments(Scanner& scanner, StatisticKind::Arguments arguments, Rule& 
   } else if (arguments == kSecondStream) {
     if (!scanner.take(",")) scanner.fail("',' and the denominator's stream");
     rule.sources.push_back(read_source(scanner));
-    for (Source& source : rule.sources) source.terms = {kValue};
+    for (Source& source : rule.sources) source.terms = {Term{.column = kValueColumn}};
   } else if (scanner.take(",")) {
     rule.sources.front().terms = {read_term(scanner)};
   } else if (arguments == kColumn) {
-    rule.sources.front().terms = {kValue};
+    rule.sources.front().terms = {Term{.column = kValueColumn}};
   }
 }
 

@@ -109,7 +109,8 @@ class BitReader {
     if (at + sizeof word <= bytes_.size()) {
       std::memcpy(&word, &bytes_[at], sizeof word);
     } else {
-      for (std::size_t i = bytes_.size(); i > at; --i) word = (word << 8U) | std::uint8_t(bytes_[i - 1]);
+      for (std::size_t i = bytes_.size(); i > at; --i)
+        word = (word << 8U) | static_cast<std::uint8_t>(bytes_[i - 1]);
     }
     return word >> (position_ % 8);
   }
