@@ -39,7 +39,9 @@ Collect::Collect(Overlay& overlay, Answerer answer_locally)
 void Collect::start(wire::Query query, wire::Purpose purpose,
                     std::function<void(Collected<wire::Answer>)> done) {
   const Duration limit = env_.profile().collect_limit;
-  const wire::Ask ask{.round = Hash{env_.random()()},
+  Hash id{env_.random()()};
+  while (rounds_.contains(id)) id = Hash{env_.random()()};
+  const wire::Ask ask{.round = id,
                       .limit = limit,
                       .budget = scaled(limit, kFirstBudget),
                       .query = std::move(query),

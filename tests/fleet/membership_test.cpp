@@ -290,6 +290,18 @@ TEST_F(Membership, LookupsFindTheFirstNodeAtOrAfterTheKeyInFewHops) {
   EXPECT_LT(hops, 300 * 3);
 }
 
+TEST_F(Membership, ACollectThatDrawsTheNumberOfAPeersRoundIsStillItsOwn) {
+  form(2);
+  const auto list = await<MemberList>(simulation, 0, [&](Node& node, const Done<MemberList>& done) {
+    Fleet& fleet = node.fleet();
+    fleet.collect.on(
+        fleet.overlay.link.contact(id(1)),
+        wire::Ask{.round = Hash{Random(fleet.env.random())()}, .limit = 3s, .query = wire::CountQuery{}});
+    node.members().list(done);
+  });
+  EXPECT_EQ(count(list, Status::kAlive), 2U);
+}
+
 TEST_F(Membership, ACollectCostsTwoMessagesANode) {
   form(100);
   simulation.run_for(10min);
