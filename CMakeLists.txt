@@ -49,7 +49,7 @@ endif()
 
 if(HEARSAY_PROGRAM)
   hearsay_layer(table PUBLIC hearsay::stats PRIVATE csv simdjson::simdjson ZLIB::ZLIB absl::time)
-  hearsay_layer(ingest PUBLIC hearsay::node hearsay::table PRIVATE simdjson::simdjson)
+  hearsay_layer(ingest PUBLIC hearsay::node hearsay::table absl::node_hash_map PRIVATE simdjson::simdjson)
   hearsay_layer(json PUBLIC hearsay::node hearsay::table nlohmann_json::nlohmann_json
                      PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
   hearsay_layer(sim PUBLIC hearsay::node hearsay::table PRIVATE Threads::Threads)

@@ -80,7 +80,7 @@ def by_statsd(agent: Agent, count: int) -> float:
 
 def ingest() -> None:
     """millions of rows a second into a watched stream"""
-    lines: list[list[object]] = [["RULE", "COLUMNS", "ROWS", "SEND", "HTTP", "OTLP", "STATSD", "LIBRARY"]]
+    lines: list[list[object]] = [["RULE", "COLUMNS", "ROWS", "SEND", "HTTP", "OTLP", "STATSD", "LIBRARY", "ONE BY ONE"]]
     for rule, features in [("p99(s) > 300", 0), ("mean(s) > 99", 0), ("stddev(s) > 99", 0), ("ratio(s, s) > 2", 0),
                            (f"r2(s, {formula(3)}) < 0.5", 3), (f"rmse(s, {formula(9)}) > 99", 9)]:
         for count in 10_000, 2_000_000:
@@ -97,7 +97,8 @@ def ingest() -> None:
                 rates = [size / min(seconds_for(work, 3)) / 1e6 for size, work in works[:2 if features else 3]]
                 metrics: list[object] = ["-", "-"] if features else [count / by_statsd(agent, count) / 1e6]
                 lines.append([rule.split("(")[0], features + 1, count, *rates, *metrics,
-                              count / run_program("bench_rows", count, features, rule) / 1e6])
+                              *(count / run_program("bench_rows", count, features, rule, *way) / 1e6
+                                for way in (("batches",), ()))])
     print_table(lines)
 
 

@@ -1,4 +1,4 @@
-// Times the library on random rows, and prints JSON:  bench_rows COUNT FEATURES [RULE]
+// Times the library on random rows, and prints JSON:  bench_rows COUNT FEATURES [RULE [batches]]
 // With a rule, a node takes them for a watch, in the columns c0, c1... and value. With none, a regression
 // does.
 #include <fmt/core.h>
@@ -12,17 +12,34 @@
 namespace hearsay::bench {
 namespace {
 
-void give_to_node(std::span<const double> values, std::size_t width, const std::string& rule) {
+void give_one_by_one(EmbeddedNode& node, std::span<const double> values, const Words& columns) {
+  std::map<std::string, double> row;
+  for (const std::string& column : columns) row[column] = 0;
+  for (auto next = values.begin(); next != values.end(); node.add_row("s", row)) {
+    for (auto& [column, value] : row) value = *next++;
+  }
+}
+
+void give_in_batches(EmbeddedNode& node, std::span<const double> values, const Words& columns) {
+  std::map<std::string, std::vector<double>> batch;
+  for (auto next = values.begin(); next != values.end(); node.add_rows("s", batch)) {
+    const auto rows = std::min<std::ptrdiff_t>(1000, (values.end() - next) / std::ssize(columns));
+    for (const std::string& column : columns) {
+      batch[column].assign(next, next + rows);
+      next += rows;
+    }
+  }
+}
+
+void give_to_node(std::span<const double> values, std::size_t features, const std::string& rule,
+                  bool batches) {
   EmbeddedNode::Instant now{};
   EmbeddedNode node({.name = "n"},
-                    {.now = [&] { return now; }, .send = [](auto /*to*/, auto /*datagram*/) {}});
+                    {.now = [&] { return ++now; }, .send = [](auto /*to*/, auto /*datagram*/) {}});
   node.add_watch("w", {.rule = rule});
-  std::map<std::string, double> row{{"value", 0}};
-  while (row.size() < width) row[fmt::format("c{}", row.size() - 1)] = 0;
-  for (auto next = values.begin(); next != values.end(); ++now) {
-    for (auto& [column, value] : row) value = *next++;
-    node.add_row("s", row);
-  }
+  Words columns{"value"};
+  while (columns.size() <= features) columns.push_back(fmt::format("c{}", columns.size() - 1));
+  (batches ? give_in_batches : give_one_by_one)(node, values, columns);
 }
 
 void run(const Words& words) {
@@ -36,8 +53,10 @@ void run(const Words& words) {
     summary.add(values);
     std::ignore = summary.fit();
   };
-  fmt::print("{}\n",
-             best_time([&] { words.size() > 2 ? give_to_node(values, features + 1, words[2]) : fit(); }, 3));
+  fmt::print(
+      "{}\n",
+      best_time(
+          [&] { words.size() > 2 ? give_to_node(values, features, words[2], words.size() > 3) : fit(); }, 3));
 }
 
 }  // namespace

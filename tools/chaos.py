@@ -30,7 +30,8 @@ from namespaces import Router, entered, inside
 SIZE = 32
 NEVER_KILLED = 8  # Their memory is followed from start to end.
 SMALL_DISKS = range(4, 12)
-MOST_GROWTH_MIB = 1.0
+MOST_GROWTH_MIB = 0.5
+EDITED = 400  # Each edit replaces the next of so many watches, so that their number stays the same.
 WATCHES = {"slow": {"rule": "p99(latency) > 300", "window": "20s", "for": "2s"},
            "by_route": {"rule": "mean(latency) > 150", "window": "20s", "by": "route"},
            "model": {"rule": "r2(grid, y ~ x) < 0.5", "rows": 50, "refit": True}}
@@ -104,6 +105,7 @@ class Trial:
         self.cures: list[tuple[float, int, Callable[[], object]]] = []
         self.counts: collections.Counter[str] = collections.Counter()
         self.acknowledged: dict[str, str] = {}
+        self.edits = itertools.count(1)
         self.wrongs: list[str] = []
         self.askers: list[threading.Thread] = []
 
@@ -115,8 +117,9 @@ class Trial:
         self.askers[-1].start()
 
     def edit(self, machine: Machine) -> None:
-        name = f"edit{len(self.askers)}"
-        rule = f"sum({name}) > 1"
+        number = next(self.edits)
+        name, rule = f"edit{number % EDITED}", f"sum(edited) > {number}"
+        self.acknowledged.pop(name, None)
 
         def put() -> None:
             status, answer = machine.request("PUT", f"/v1/watches/{name}", json.dumps({"rule": rule}))
@@ -182,7 +185,7 @@ class Trial:
         return "changes of load"
 
     def suffer(self, minutes: float) -> None:
-        for name, watch in WATCHES.items():
+        for name, watch in (WATCHES | {f"edit{n}": {"rule": "sum(edited) > 0"} for n in range(EDITED)}).items():
             assert self.machines[0].request("PUT", f"/v1/watches/{name}", json.dumps(watch))[0] == 200
         self.load.start()
         end = time.monotonic() + 60 * minutes

@@ -78,6 +78,9 @@ class EmbeddedNode {
   // These throw InputError, and edits throw Failure until the node has joined.
   void add_row(const std::string& stream, const std::map<std::string, double>& numbers,
                const std::map<std::string, std::string>& labels = {});
+  /// Column by column, all of one length. This is several times as fast.
+  void add_rows(const std::string& stream, const std::map<std::string, std::vector<double>>& numbers,
+                const std::map<std::string, std::vector<std::string>>& labels = {});
   void add_watch(const std::string& name, const Watch& watch);
   void remove_watch(const std::string& name);
   /// "ok", "pending", "firing" or "unknown", from memory.

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "ingest/tallies.hpp"
@@ -42,7 +43,7 @@ class StatsdReader {
 
   Dialect dialect_;
   Tallies tallies_;
-  std::unordered_map<std::string, Shape> shapes_;
+  absl::node_hash_map<std::string, Shape> shapes_;
   std::size_t shape_bytes_ = 0;
   std::string key_;
   std::vector<std::pair<double, bool /*is_change*/>> values_;

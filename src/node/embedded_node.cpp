@@ -59,6 +59,17 @@ class EmbeddedNode::Driver final : public Context {
     commit();
   }
 
+  void ingest(const std::string& stream, Rows rows) {
+    check_name(stream, "a stream's name");
+    for (auto& [column, numbers] : rows.numbers)
+      std::ranges::replace_if(
+          numbers, [](double number) { return std::abs(number) > limits::kMagnitude; }, kMissing);
+    for (const auto& [label, texts] : rows.labels) {
+      for (const std::string& text : texts) check_name(text, "a label's value");
+    }
+    call([&](Node& node) { node.intake().ingest(stream, rows); });
+  }
+
   void wake() {
     wake_at_ = kNever;
     node_.wake(*this);
@@ -110,15 +121,19 @@ EmbeddedNode::Instant EmbeddedNode::next_wake() const { return driver_->wake_at(
 
 void EmbeddedNode::add_row(const std::string& stream, const std::map<std::string, double>& numbers,
                            const std::map<std::string, std::string>& labels) {
-  check_name(stream, "a stream's name");
   Rows rows{.size = 1};
-  for (const auto& [column, number] : numbers)
-    rows.numbers[column_key(column)] = {std::abs(number) <= limits::kMagnitude ? number : kMissing};
-  for (const auto& [label, text] : labels) {
-    check_name(text, "a label's value");
-    rows.labels[column_key(label)] = {text};
-  }
-  driver_->call([&](Node& node) { node.intake().ingest(stream, rows); });
+  for (const auto& [column, number] : numbers) rows.numbers[column_key(column)] = {number};
+  for (const auto& [label, text] : labels) rows.labels[column_key(label)] = {text};
+  driver_->ingest(stream, std::move(rows));
+}
+
+void EmbeddedNode::add_rows(const std::string& stream,
+                            const std::map<std::string, std::vector<double>>& numbers,
+                            const std::map<std::string, std::vector<std::string>>& labels) {
+  Rows rows;
+  for (const auto& [column, values] : numbers) rows.size = (rows.numbers[column_key(column)] = values).size();
+  for (const auto& [label, texts] : labels) rows.size = (rows.labels[column_key(label)] = texts).size();
+  driver_->ingest(stream, std::move(rows));
 }
 
 void EmbeddedNode::add_watch(const std::string& name, const Watch& watch) {

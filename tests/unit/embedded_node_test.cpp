@@ -23,7 +23,9 @@ TEST(EmbeddedNode, AnswersAloneAndKeepsItsWatchesThroughARestart) {
       .add_watch("slow", {.rule = "p50(wait) > 5", .pending_for = 0s});
 
   EmbeddedNode node({.name = "only", .state = stored}, callbacks);
-  for (const double wait : {1.0, 8.0, 9.0, std::nan(""), 1e300}) node.add_row("wait", {{"Value", wait}});
+  for (const double wait : {1.0, std::nan("")}) node.add_row("wait", {{"Value", wait}});
+  node.add_rows("wait", {{"Value", {8, 9, 1e300}}}, {{"zone", {"a", "b", "c"}}});
+  EXPECT_THROW(node.add_rows("wait", {{"value", {1, 1}}, {"other", {1}}}), InputError);
   run(node);
   EXPECT_EQ(node.state("slow"), "firing");
   double weight = 0;

@@ -14,12 +14,16 @@ namespace hearsay::ingest {
 namespace {
 
 using asio::ip::udp;
+using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kBatch = 32;
 constexpr std::size_t kLargestDatagram = 64 * limits::kKiB;
 constexpr int kReceiveBuffer = 8 * limits::kMiB;
 // Past this, datagrams stay with the kernel, which counts those that it drops.
 constexpr std::size_t kMostWaiting = 16 * limits::kMiB;
+// Each turn finds the sketches out of the cache and costs every watch a batch, so a busy port gets few.
+constexpr auto kBetweenTurns = 50ms;
+constexpr std::size_t kWorthATurn = 512 * limits::kKiB;
 
 }  // namespace
 
@@ -58,11 +62,18 @@ StatsdSocket::~StatsdSocket() {
 void StatsdSocket::run(Duration pause) {
   std::array<pollfd, 2> awaited{
       {{.fd = socket_.native_handle(), .events = POLLIN}, {.fd = stop_.number(), .events = POLLIN}}};
-  while (poll(awaited.data(), awaited.size(), -1) < 0 || awaited.back().revents == 0) {
+  Clock::time_point next_turn;
+  for (int timeout_ms = -1;
+       poll(awaited.data(), awaited.size(), timeout_ms) < 0 || awaited.back().revents == 0;) {
     {
       const std::scoped_lock lock(mutex_);
       receive_all();
-      if (!waiting_.empty() && !std::exchange(announced_, true)) post(loop_, on_waiting_);
+      const bool is_due = Clock::now() >= next_turn || waiting_.size() >= kWorthATurn;
+      if (!waiting_.empty() && is_due && !std::exchange(announced_, true)) {
+        next_turn = Clock::now() + kBetweenTurns;
+        post(loop_, on_waiting_);
+      }
+      timeout_ms = waiting_.empty() || announced_ ? -1 : kBetweenTurns / 1ms;
     }
     std::this_thread::sleep_for(pause);
   }
