@@ -37,6 +37,14 @@ bool is_number(const std::string& cell) {
          !std::isnan(read_number(cell, DecimalMark::kComma));
 }
 
+std::size_t usual_width(const Sample& sample) {
+  std::pair<std::ptrdiff_t, std::size_t> commonest;
+  for (const auto& row : sample)
+    commonest =
+        std::max(commonest, {std::ranges::count(sample, row.size(), &Sample::value_type::size), row.size()});
+  return commonest.second;
+}
+
 struct Layout {
   char separator = ',';
   std::size_t header = 0;
@@ -51,6 +59,7 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
                  bool has_header) {
   Layout layout{.separator = separator};
   std::pair<std::size_t, std::size_t> best;
+  const std::size_t usual = usual_width(sample);
   bool in_data = false;
   for (std::size_t row = 0; row < sample.size(); ++row) {
     const auto named = std::ranges::count_if(sample[row], [&](const std::string& cell) {
@@ -59,7 +68,7 @@ Layout layout_of(const Sample& sample, char separator, const std::vector<std::st
     const auto filled =
         std::ranges::count_if(sample[row], [](const std::string& cell) { return !cell.empty(); });
     const bool has_number = std::ranges::any_of(sample[row], is_number);
-    in_data = in_data || (has_number && sample[row].size() == sample.back().size());
+    in_data = in_data || (has_number && sample[row].size() == usual);
     const std::pair<std::size_t, std::size_t> score(has_header ? named : int{in_data}, in_data ? 0 : filled);
     if (score > best) {
       best = score;
@@ -151,7 +160,7 @@ std::unique_ptr<Records> read_csv(Input& input, std::string_view start, std::opt
                                   const std::vector<std::string>& wanted, bool has_header) {
   std::vector<std::string> keys;
   std::ranges::transform(wanted, std::back_inserter(keys), column_key);
-  const std::string_view head = start.substr(0, 64 * limits::kKiB);
+  const std::string_view head = start.substr(0, start.find_first_of("\r\n", 64 * limits::kKiB));
   std::optional<Layout> best;
   for (const char candidate : separator ? std::string(1, *separator) : std::string(",;\t|")) {
     const Layout layout = layout_of(sample_of(head, candidate), candidate, keys, has_header);

@@ -154,3 +154,10 @@ def test_a_matrix_is_read_as_any_table_is(tmp_path):
 
     assert fit(separator="\t", encoding="utf-8-sig", newline="\r\n", above="Round trips\n\n", quote='"') == fit()
     assert fit("--decimal-comma", separator=";", number=german) == fit()
+
+
+def test_a_matrix_of_long_rows_keeps_its_first_rows():
+    places = np.random.default_rng(1).uniform(0, 100, 200)
+    rows = "".join(",".join(f"{abs(a - b):.9f}" for b in places) + "\n" for a in places)
+    for title in "", "Round trips,2024\n":
+        assert ask("fit", "coordinates", "-", "--probes", 5, stdin=title + rows)["nodes"] == 200

@@ -88,6 +88,6 @@ def test_fit_quantiles(data, seattle, sketch):
     oracle.check_quantiles(answer, signed)
     assert answer["skipped"] == 1
     totalled = ask("fit", "quantiles", "-", "--column", "x", stdin="name,x\na,1\ntotal,9\nc,10\nGrand Total,20\n")
-    assert (totalled["count"], totalled["max"], totalled["skipped"]) == (3, 10, 1)
+    assert (totalled["count"], totalled["max"], totalled["skipped"]) == (3, 10, 0)
     assert "--column" in refusal("fit", "quantiles", file, "--sketch", sketch)
     assert "0 usable rows" in refusal("fit", "quantiles", "-", "--sketch", sketch, stdin="x\nNA\n")

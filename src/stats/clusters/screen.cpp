@@ -23,8 +23,9 @@ HEARSAY_WIDE_VECTORS void narrow(const double* values, const double* origins, st
   // Unrolled, so that the sums stay in registers.
   Column squares{};
 #pragma GCC unroll 2
-  for (const Column& column : columns) {
-    const float at = *centre++;
+  for (std::size_t dimension = 0; dimension < columns.size(); ++dimension) {
+    const Column& column = columns[dimension];
+    const float at = centre[dimension];
 #pragma GCC unroll 64
     for (std::size_t i = 0; i < kBlock; ++i) squares[i] += (column[i] - at) * (column[i] - at);
   }
